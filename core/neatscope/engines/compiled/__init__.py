@@ -1,0 +1,1 @@
+"""Networks and the three simulators, compiled with Numba."""

@@ -1,0 +1,113 @@
+"""Functions that take scalars and lanes alike, so that one solver serves both."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+
+from neatscope.engines.compiled.jit import Real, inlined
+from neatscope.engines.compiled.lanes import Lanes, call_llvm, common_type, convert, intrinsic
+
+
+@intrinsic
+def where(typing: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
+    kind = common_type(chosen, otherwise)
+    if isinstance(condition, Lanes) and not isinstance(kind, Lanes):
+        kind = Lanes(kind, condition.width)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(
+            args[0],
+            convert(context, builder, args[1], chosen, kind),
+            convert(context, builder, args[2], otherwise, kind),
+        )
+
+    return kind(condition, chosen, otherwise), generate
+
+
+def _extreme(symbol: str) -> Callable[..., Any]:
+    def pick(typing: Any, left: Any, right: Any) -> Any:
+        kind = common_type(left, right)
+
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            first = convert(context, builder, args[0], left, kind)
+            second = convert(context, builder, args[1], right, kind)
+            return builder.select(builder.fcmp_ordered(symbol, first, second), first, second)
+
+        return kind(left, right), generate
+
+    return intrinsic(pick)
+
+
+larger = _extreme(">")
+smaller = _extreme("<")
+
+
+@inlined
+def clamp(value: Real, low: Real, high: Real) -> Real:
+    return larger(smaller(value, high), low)
+
+
+@intrinsic
+def sqrt(typing: Any, value: Any) -> Any:
+    return value(value), lambda context, builder, signature, args: call_llvm(builder, "sqrt", args[0])
+
+
+def _mask_test(symbol: str, bits: int) -> Callable[..., Any]:
+    def test(typing: Any, mask: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            number = builder.bitcast(args[0], ir.IntType(mask.width))
+            return builder.icmp_unsigned(symbol, number, number.type(bits))
+
+        return types.boolean(mask), generate
+
+    return intrinsic(test)
+
+
+any_lane = _mask_test("!=", 0)
+all_lanes = _mask_test("==", -1)
+
+
+@intrinsic
+def sincos(typing: Any, angle: Any) -> Any:
+    """Sine and cosine to the precision of `angle`: Taylor series around the nearest multiple of pi."""
+    single = getattr(angle, "element", angle) == types.float32
+    terms = 7 if single else 12
+    pi_head = float(np.float32(math.pi))
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def constant(number: float) -> Any:
+            return convert(context, builder, ir.DoubleType()(number), types.float64, angle)
+
+        def series(first_power: int) -> Any:
+            total = None
+            for term in reversed(range(terms)):
+                coefficient = constant((-1) ** term / math.factorial(2 * term + first_power))
+                total = (
+                    coefficient
+                    if total is None
+                    else call_llvm(builder, "fmuladd", total, square, coefficient)
+                )
+            return total
+
+        half_turns = call_llvm(builder, "rint", builder.fmul(args[0], constant(1 / math.pi)))
+        rest = call_llvm(builder, "fmuladd", half_turns, constant(-pi_head), args[0])
+        rest = call_llvm(builder, "fmuladd", half_turns, constant(pi_head - math.pi), rest)
+        square = builder.fmul(rest, rest)
+        turns = builder.fmul(half_turns, constant(0.5))
+        even = builder.fcmp_ordered("==", turns, call_llvm(builder, "rint", turns))
+        sign = builder.select(even, constant(1), constant(-1))
+        return cgutils.pack_array(
+            builder, [builder.fmul(builder.fmul(sign, rest), series(1)), builder.fmul(sign, series(0))]
+        )
+
+    return types.UniTuple(angle, 2)(angle), generate
+
+
+@inlined
+def rotate(sin: Real, cos: Real, x: Real, y: Real) -> tuple[Real, Real]:
+    return cos * x - sin * y, sin * x + cos * y

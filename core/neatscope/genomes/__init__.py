@@ -1,0 +1,1 @@
+"""Networks as plain data, their files, and the bridge to neat-python."""

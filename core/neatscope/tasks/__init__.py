@@ -1,0 +1,1 @@
+"""Tasks, the names of their inputs and outputs, and the descriptors that place a network on a map."""
