@@ -6,6 +6,7 @@ import gymnasium
 import numpy as np
 
 from neatscope.engines.compiled.player import Rollout
+from neatscope.engines.playlist import Playlist
 
 
 @dataclass
@@ -43,7 +44,7 @@ def overwrite(bodies, shapes, state):
 def follow(task, network, seed, limit=400):
     env = gymnasium.make(task.env_id).unwrapped
     env.reset(seed=seed)
-    rollout = Rollout(task, [network], np.array([0]), np.array([seed]))
+    rollout = Rollout(task, Playlist([network], np.array([0]), np.array([seed])))
     world, shapes, port = rollout.state[0][0], rollout.state[2][0]["shapes"], rollout.pool.ports[0]
     bodies = world["bodies"][: len(parts(env))]
     rollout.advance(1)

@@ -55,3 +55,8 @@ def explain(error: "ValidationError", known_keys: Iterable[str] = ()) -> Neatsco
     if not place:
         return NeatscopeError(message)
     return NeatscopeError(f"{place}: {message[0].lower()}{message[1:]} (got {problem['input']!r:.40})")
+
+
+def printable(text: str) -> str:
+    """Without control characters, which would command a terminal or break an XML file."""
+    return "".join(character if character.isprintable() else "?" for character in text)

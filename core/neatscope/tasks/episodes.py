@@ -1,5 +1,6 @@
 """What an engine reports about episodes."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from neatscope.genomes.network import Floats, Integers
+from neatscope.tasks.score import Score
 
 
 @dataclass(frozen=True)
@@ -22,13 +24,58 @@ class Episodes:
         return len(self.returns)
 
     def __getitem__(self, rows: Any) -> "Episodes":
-        return Episodes(self.returns[rows], self.steps[rows], self.observations[rows], self.efforts[rows])
+        return Episodes(*(column[rows] for column in vars(self).values()))
 
     @staticmethod
     def join(parts: Sequence["Episodes"]) -> "Episodes":
-        return Episodes(
-            np.concatenate([part.returns for part in parts]),
-            np.concatenate([part.steps for part in parts]),
-            np.concatenate([part.observations for part in parts]),
-            np.concatenate([part.efforts for part in parts]),
-        )
+        return Episodes(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def tally(self) -> "Tally":
+        returns = self.returns.tolist()
+        sums = (column.sum(axis=0) for column in (self.observations, self.efforts))
+        return Tally(len(returns), sum(returns), sum([r * r for r in returns]), sum(self.steps.tolist()), *sums)
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Sums over a network's episodes, which later episodes can be added to. Descriptors read its means."""
+
+    episodes: int
+    return_sum: float
+    square_sum: float
+    step_sum: int
+    observation_sum: Floats
+    effort_sum: Floats
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(*(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
+
+    @property
+    def reward(self) -> float:
+        return self.return_sum / self.episodes
+
+    @property
+    def steps(self) -> float:
+        return self.step_sum / self.episodes
+
+    @property
+    def observations(self) -> Floats:
+        return self.observation_sum / self.episodes
+
+    @property
+    def efforts(self) -> Floats:
+        return self.effort_sum / self.episodes
+
+    @property
+    def scatter(self) -> float:
+        """The sum of the returns' squared distances from their mean."""
+        return max(self.square_sum - self.return_sum * self.reward, 0.0)
+
+    @property
+    def sound(self) -> bool:
+        """Whether every episode gave a number."""
+        return math.isfinite(self.square_sum)
+
+    @property
+    def score(self) -> Score:
+        return Score(self.reward, math.sqrt(self.scatter / (self.episodes - 1)) if self.episodes > 1 else None, self.episodes)

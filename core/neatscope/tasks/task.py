@@ -20,7 +20,9 @@ class Task:
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
     max_steps: int
-    discrete: bool = False  # the action is the largest output's index, the lowest on ties
+    family: str = ""  # the built-in task whose body, names and descriptors this one has
+    choices: tuple[int, ...] = ()  # for discrete actions: the one that each output stands for
+    action_ranges: tuple[tuple[float, float] | None, ...] = ()  # what [-1, 1] is scaled to, if anything
     recurrent: bool = False
     compiled: bool = False  # engines/compiled has a simulator of this name
     solved: float | None = None
@@ -33,8 +35,29 @@ class Task:
     neat_target: float | None = None
     neat_options: Mapping[str, float] = field(default_factory=dict)
 
-    # The default budget of a tuned search: about ten minutes on two cores.
-    step_budget: int = 10_000_000
+    # For the tuned search: the episodes that rank a child, and a budget of about ten minutes on two cores.
+    screening_episodes: int = 2
+    step_budget: int = 20_000_000
+
+    @staticmethod
+    def from_data(data: Mapping[str, Any]) -> "Task":
+        """The task that `dataclasses.asdict` and JSON made `data` from."""
+
+        def frozen(value: Any) -> Any:
+            return tuple(map(frozen, value)) if isinstance(value, list) else value
+
+        return Task(**{key: frozen(value) for key, value in data.items()})
+
+    def action(self, outputs: list[float]) -> Any:
+        """What the environment is given for a network's outputs. Ties go to the lowest index."""
+        if self.choices:
+            return self.choices[outputs.index(max(outputs))]
+        if not self.action_ranges:
+            return outputs
+        return [
+            output if span is None else span[0] + (max(-1.0, min(1.0, output)) + 1) / 2 * (span[1] - span[0])
+            for output, span in zip(outputs, self.action_ranges, strict=True)
+        ]
 
     def node_names(self, wiring: "Wiring") -> dict[int, str]:
         names = dict(zip(wiring.inputs + wiring.outputs, self.inputs + self.outputs, strict=True))
@@ -60,12 +83,14 @@ WALKER = Task(
     ),
     outputs=("left hip", "left knee", "right hip", "right knee"),
     max_steps=1600,
+    family="walker",
     compiled=True,
     solved=300,
     reward_bounds=(-100, 300),
     behaviour="torque",
     neat_target=350,
     neat_options={"enabled_mutate_rate": 0.03},
+    screening_episodes=1,
     step_budget=500_000_000,
 )
 LANDER = Task(
@@ -74,6 +99,7 @@ LANDER = Task(
     inputs=("x", "y", "x velocity", "y velocity", "angle", "spin", "right leg contact", "left leg contact"),
     outputs=("main engine", "side engines"),
     max_steps=1000,
+    family="lander",
     compiled=True,
     solved=200,
     reward_bounds=(-200, 300),
@@ -81,6 +107,7 @@ LANDER = Task(
     neat_episodes=10,
     neat_target=280,
     neat_options={"max_stagnation": 15, "elitism": 2},
+    screening_episodes=4,
     step_budget=800_000_000,
 )
 ACROBOT = Task(
@@ -89,7 +116,8 @@ ACROBOT = Task(
     inputs=("cos shoulder", "sin shoulder", "cos elbow", "sin elbow", "shoulder spin", "elbow spin"),
     outputs=("torque -1", "torque 0", "torque +1"),
     max_steps=500,
-    discrete=True,
+    family="acrobot",
+    choices=(0, 1, 2),
     recurrent=True,
     compiled=True,
     solved=-100,
@@ -104,6 +132,7 @@ ACROBOT = Task(
         "weight_mutate_rate": 0.4,
         "bias_mutate_rate": 0.35,
     },
+    screening_episodes=16,
     step_budget=1_000_000_000,
 )
 TASKS = {task.name: task for task in (WALKER, LANDER, ACROBOT)}

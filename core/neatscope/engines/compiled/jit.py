@@ -1,16 +1,13 @@
-"""How compiled code is declared, and where it is cached."""
+"""How compiled code is declared."""
 
-import hashlib
-import os
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
-import platformdirs
 from numba.extending import register_jitable
+
+from neatscope.engines.compiled.cache import cache_folder
 
 # Numba infers these types itself, and mypy cannot follow it.
 Record: TypeAlias = Any  # one element of a structured array, passed by reference
@@ -40,18 +37,6 @@ def entry_point(function: Function) -> Function:
         return cast(Function, numba.njit(**_OPTIONS, nogil=True, cache=True)(function))
     finally:
         numba.config.CACHE_DIR = previous
-
-
-@cache
-def cache_folder() -> Path:
-    """Named after all the compiled sources, since Numba only watches the entry point's own file."""
-    package = Path(__file__).parents[2]
-    shared = [package / "genomes" / "network.py", package / "tasks" / "efforts.py"]
-    digest = hashlib.sha256()
-    for source in [*sorted(Path(__file__).parent.rglob("*.py")), *shared]:
-        digest.update(source.read_bytes())
-    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("neatscope")
-    return Path(root) / digest.hexdigest()[:16]
 
 
 def struct(*floats: str, **others: Any) -> np.dtype[np.void]:

@@ -1,0 +1,1 @@
+"""Held-out scores, lesions, replays, studies and their reports."""

@@ -1,0 +1,71 @@
+"""A network's parts by name, module and depth, for drawings and tables."""
+
+from collections import Counter
+from functools import cached_property
+
+from neatscope.genomes.network import Link, Network, reachable
+from neatscope.modularity.measures import live_partition, partition, summarise_modules
+from neatscope.tasks.task import Task
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers, and then lighter ones.
+MODULE_COLOURS = ("#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#0072b2", "#b8a800", "#9a7fe0")
+
+
+def module_label(index: int) -> str:
+    """A to Z, then AA."""
+    return (module_label(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
+
+
+def module_colour(index: int) -> str:
+    return MODULE_COLOURS[index % len(MODULE_COLOURS)]
+
+
+class Anatomy:
+    """The modules are the paper's, or with `live` those of the live connections alone."""
+
+    def __init__(self, network: Network, task: Task, *, live: bool = False) -> None:
+        wiring = network.wiring
+        task.check_fit(len(wiring.inputs), len(wiring.outputs))
+        self.network, self.wiring, self.task, self.live = network, wiring, task, live
+        self.names = task.node_names(wiring)
+        self.weights = network.weighted_edges()
+        self.live_edges = set(wiring.live_edges)
+        self.live_nodes = {node for link in self.live_edges for node in link}
+        self.partition = live_partition(network) if live else partition(network)
+        self.module_of = self.partition.module_of()
+        self.modules = summarise_modules(wiring.live_edges if live else wiring.edges, self.partition)
+
+    def members(self, module: int, kind: tuple[int, ...]) -> list[int]:
+        """The module's nodes among `kind`, such as `wiring.outputs`."""
+        return [node for node in kind if self.module_of.get(node) == module]
+
+    def by_module(self, nodes: tuple[int, ...]) -> list[int]:
+        return sorted(nodes, key=lambda node: self.module_of.get(node, len(self.modules)))
+
+    @cached_property
+    def columns(self) -> list[list[int]]:
+        """Inputs, then hidden neurons by their longest path, then outputs. Links in cycles point back."""
+        hidden = set(self.wiring.hidden)
+        forward: list[Link] = []
+        for source, target in self.wiring.edges:
+            if source in hidden and target in hidden and source not in reachable([target], forward):
+                forward.append((source, target))
+        waiting = Counter(target for _, target in forward)
+        depths = dict.fromkeys(self.wiring.hidden, 0)
+        order = [node for node in depths if not waiting[node]]
+        for node in order:
+            for target in [target for source, target in forward if source == node]:
+                depths[target] = max(depths[target], depths[node] + 1)
+                waiting[target] -= 1
+                if not waiting[target]:
+                    order.append(target)
+        layers = [tuple(node for node in depths if depths[node] == depth) for depth in sorted(set(depths.values()))]
+        return [self.by_module(nodes) for nodes in (self.wiring.inputs, *layers, self.wiring.outputs)]
+
+    def positions(self) -> dict[int, tuple[float, float]]:
+        """Each node's place in a unit square, with y going down."""
+        return {
+            node: (across / (len(self.columns) - 1), (down + 0.5) / len(column))
+            for across, column in enumerate(self.columns)
+            for down, node in enumerate(column)
+        }

@@ -1,0 +1,1 @@
+"""Conditions × seeds: their definition, their runs, and what they show."""

@@ -1,0 +1,159 @@
+"""Spreads episodes over workers. An episode's result depends only on its network and its seed."""
+
+import math
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, BrokenExecutor, CancelledError, wait
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal, Self, TypeAlias
+
+import numpy as np
+
+from neatscope.engines import executors
+from neatscope.engines.playlist import Playlist
+from neatscope.errors import NeatscopeError
+from neatscope.genomes.network import Integers, Network
+from neatscope.tasks.episodes import Episodes
+from neatscope.tasks.task import Task
+
+EngineName: TypeAlias = Literal["compiled", "gymnasium"]
+
+POLL_SECONDS = 0.1
+WORKER_RESTARTS = 2
+COMPILED_SHARE = 4096  # the most episodes in one piece of work, so that progress can be shown
+GYMNASIUM_SHARE = 100
+
+
+@dataclass(frozen=True)
+class Trial:
+    network: Network
+    seeds: Sequence[int]
+
+
+def choose_engine(task: Task, name: EngineName | None) -> EngineName:
+    if name == "compiled" and not task.compiled:
+        raise NeatscopeError(f"the compiled engine has only the three standard tasks; run {task.name} on gymnasium")
+    return name or ("compiled" if task.compiled else "gymnasium")
+
+
+def _carry_on() -> None:
+    """A check that never interrupts."""
+
+
+def _play_compiled(task: Task, playlist: Playlist, check: Callable[[], None]) -> Episodes:
+    from neatscope.engines.compiled.player import play
+
+    return play(task, playlist, check)
+
+
+class Engine:
+    """Use it in a `with` block. `check` is called while it waits, and may raise to abandon the work."""
+
+    def __init__(
+        self,
+        task: Task,
+        name: EngineName | None = None,
+        *,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        check: Callable[[], None] = _carry_on,
+    ) -> None:
+        self.task, self.name, self._check = task, choose_engine(task, name), check
+        count = workers or executors.available_cores()
+        self._play: Callable[..., Episodes] = _play_compiled
+        self._hire = partial(executors.threads, count)
+        if self.name == "gymnasium":
+            from neatscope.engines import reference
+            from neatscope.tasks.environments import find_spec
+
+            self._play = partial(reference.play, find_spec(task.env_id))
+            self._hire = partial(executors.processes, count)
+        if scheduler:
+            self._hire = partial(executors.cluster, scheduler)
+        self._workers, self._closed = self._hire(), threading.Event()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._closed.set()
+        self._workers.close()
+
+    @property
+    def workers(self) -> int:
+        return max(self._workers.count(), 1)
+
+    def must_compile(self) -> bool:
+        """Whether the first episodes will wait for the compiler."""
+        if self.name != "compiled" or not self._workers.shares_memory:
+            return False
+        from neatscope.engines.compiled.cache import is_cached
+
+        return not is_cached(self.task.name)
+
+    def evaluate(
+        self,
+        trials: Sequence[Trial],
+        *,
+        meanwhile: Callable[[], None] = _carry_on,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> list[Episodes]:
+        """The episodes of each trial. `meanwhile` runs while the workers do; `progress` gets (done, total)."""
+        if not trials:
+            return []
+        for trial in trials:
+            self.task.check_fit(len(trial.network.wiring.inputs), len(trial.network.wiring.outputs))
+        counts = [len(trial.seeds) for trial in trials]
+        owners = np.repeat(np.arange(len(trials)), counts)
+        seeds = np.array([seed for trial in trials for seed in trial.seeds], np.int64)
+        playlist, shares = Playlist([trial.network for trial in trials], owners, seeds), self._share_out(len(seeds))
+        for restarts_left in reversed(range(WORKER_RESTARTS + 1)):
+            try:
+                parts = self._run([playlist.select(rows) for rows in shares], meanwhile, progress)
+                break
+            except BrokenExecutor as error:
+                if not restarts_left:
+                    raise NeatscopeError(
+                        f"workers keep dying in {self.task.name}; the environment may crash, or run out of memory"
+                    ) from error
+                self._workers.close()
+                self._workers = self._hire()
+        played = Episodes.join(parts)[np.argsort(np.concatenate(shares))]
+        ends = np.cumsum(counts).tolist()
+        return [played[end - count : end] for end, count in zip(ends, counts, strict=True)]
+
+    def _share_out(self, episodes: int) -> list[Integers]:
+        rows, workers = np.arange(episodes), self.workers
+        if self.name == "compiled":  # Few large shares fill the lanes; dealing the episodes out evens them.
+            shares = min(workers * math.ceil(episodes / workers / COMPILED_SHARE), episodes)
+            return [rows[share::shares] for share in range(shares)]
+        pieces = []
+        while len(rows):  # Ever smaller shares, so that the workers finish together.
+            size = min(math.ceil(len(rows) / (2 * workers)), GYMNASIUM_SHARE)
+            pieces.append(rows[:size])
+            rows = rows[size:]
+        return pieces
+
+    def _unless_closed(self) -> None:
+        if self._closed.is_set():
+            raise CancelledError
+
+    def _run(
+        self,
+        playlists: list[Playlist],
+        meanwhile: Callable[[], None],
+        progress: Callable[[int, int], None] | None,
+    ) -> list[Episodes]:
+        submit, check = self._workers.executor.submit, self._unless_closed if self._workers.shares_memory else _carry_on
+        sizes = {submit(partial(self._play, self.task, part, check)): len(part.seeds) for part in playlists}
+        meanwhile()
+        while True:
+            done, waiting = wait(sizes, POLL_SECONDS, FIRST_EXCEPTION)
+            self._check()
+            for future in done:
+                future.result()
+            if progress:
+                progress(sum(sizes[future] for future in done), sum(sizes.values()))
+            if not waiting:
+                return [future.result() for future in sizes]

@@ -1,0 +1,69 @@
+"""Where work is done: threads for compiled code, processes for Python, or a Dask cluster."""
+
+import logging
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+from neatscope.errors import NeatscopeError
+
+CONNECT_SECONDS = 8
+ONE_BLAS_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+@dataclass(frozen=True)
+class Workers:
+    executor: Executor
+    count: Callable[[], int]  # a cluster can grow and shrink
+    close: Callable[[], object]  # abandons whatever is under way
+    shares_memory: bool = False
+
+
+def available_cores() -> int:
+    """Respects a job scheduler's CPU affinity."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def threads(count: int) -> Workers:
+    pool = ThreadPoolExecutor(count)
+    return Workers(pool, lambda: count, lambda: pool.shutdown(wait=False, cancel_futures=True), shares_memory=True)
+
+
+def processes(count: int) -> Workers:
+    """loky's pool, since the standard one would run the user's script again in each worker."""
+    from loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(count, initializer=_follow_parent, initargs=(os.getpid(),), env=ONE_BLAS_THREAD)
+    return Workers(pool, lambda: count, lambda: pool.shutdown(kill_workers=True))
+
+
+def _follow_parent(parent: int) -> None:
+    """A worker leaves Ctrl-C to its parent, and never outlives it."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def cluster(address: str) -> Workers:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise NeatscopeError("--scheduler needs Dask; install neatscope with its extra, [cluster]") from error
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    try:
+        client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise NeatscopeError(
+            f"no Dask scheduler answers at {address}; start one with `dask scheduler`, and give the address it prints"
+        ) from error
+    return Workers(client.get_executor(pure=False), lambda: sum(client.nthreads().values()), client.close)

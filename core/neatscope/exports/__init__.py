@@ -1,0 +1,1 @@
+"""Elites, tables and reports as files for other programs."""

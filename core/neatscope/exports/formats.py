@@ -1,0 +1,129 @@
+"""The export formats, and the one way in which exports reach the disk."""
+
+import io
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from neatscope.analysis.replay import record
+from neatscope.errors import NeatscopeError, unknown
+from neatscope.exports.graphs import graphml, svg
+from neatscope.exports.python_policy import python_policy
+from neatscope.exports.specimen import Specimen
+from neatscope.exports.tables import archive_csv, history_csv
+from neatscope.modularity.measures import partition
+from neatscope.runs.reader import Run
+from neatscope.runs.records import Elite
+
+GIF_WIDTH = 400
+Files = Mapping[Path, Callable[[], str | bytes]]  # what to write where, not yet made
+
+
+class ExistsError(NeatscopeError):
+    """An export would replace files."""
+
+
+def controller(specimen: Specimen) -> str:
+    from neatscope.genomes.controller_file import controller_json
+
+    origin = specimen.origin | {"modules": partition(specimen.network).modules}
+    task = specimen.task
+    return controller_json(specimen.network, {"task": task.env_id, "env_args": dict(task.env_args), "origin": origin})
+
+
+def gif(specimen: Specimen) -> bytes:
+    """The episode with seed 0, as Gymnasium draws it."""
+    from PIL import Image
+
+    replay = record(specimen.network, specimen.task, 0, picture_width=GIF_WIDTH)
+    if not replay.pictures:
+        raise NeatscopeError(f"{specimen.task.name} cannot draw itself (no rgb_array mode); choose another format")
+    palette, data = replay.pictures[len(replay.pictures) // 2].quantize(64), io.BytesIO()
+    first, *rest = (picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in replay.pictures)
+    milliseconds = max(1000 * replay.picture_stride / replay.steps_per_second, 20)
+    first.save(data, "GIF", save_all=True, append_images=rest, duration=milliseconds, loop=0, optimize=False)
+    return data.getvalue()
+
+
+@dataclass(frozen=True)
+class Format:
+    suffix: str
+    summary: str
+    render: Callable[[Specimen], str | bytes] | None = None  # None for a table
+    evaluates: bool = False
+
+
+FORMATS = {
+    "json": Format(".json", "neat-python controller, with its origin", controller),
+    "python": Format(".py", "policy that needs only the standard library", python_policy),
+    "graphml": Format(".graphml", "graph with modules, for networkx or Gephi", graphml),
+    "svg": Format(".svg", "drawing of the network", svg),
+    "gif": Format(".gif", "animation of an episode", gif, evaluates=True),
+    "csv": Format(".csv", "table of the elites"),
+}
+
+
+def choose_format(name: str | None, out: Path | None) -> str:
+    """The named format, or else the one that `out` ends in, or else JSON."""
+    if name is None:
+        return next((key for key, found in FORMATS.items() if out and out.suffix.lower() == found.suffix), "json")
+    if name.lower() not in FORMATS:
+        raise unknown("format", name, FORMATS)
+    return name.lower()
+
+
+def _file(out: Path | None, name: str) -> Path:
+    return Path(name) if out is None else out / name if out.is_dir() else out
+
+
+def specimen_files(specimen: Specimen, name: str, out: Path | None) -> Files:
+    found = FORMATS[name]
+    if found.render is None:
+        raise NeatscopeError(f"{name} is a table of a run's elites; choose another format for a controller file")
+    return {_file(out, specimen.name + found.suffix): partial(found.render, specimen)}
+
+
+def elite_files(elites: Sequence[Elite], name: str, out: Path | None, *, folder: bool) -> Files:
+    """One table; or one file; or with `folder`, a file for each elite in the folder `out`."""
+    found, run = FORMATS[name], elites[0].run
+    if found.render is None:
+        return {_file(out, f"{run.name}-archive.csv"): partial(archive_csv, elites)}
+    if not folder:
+        return specimen_files(Specimen.of_elite(elites[0]), name, out)
+    render, place = found.render, out or Path(f"{run.name}-elites")
+
+    def make(elite: Elite) -> str | bytes:
+        return render(Specimen.of_elite(elite))
+
+    return {place / "cell-{}-{}{}".format(*elite.cell or (), found.suffix): partial(make, elite) for elite in elites}
+
+
+def history_files(run: Run, out: Path | None) -> Files:
+    return {_file(out, f"{run.name}-history.csv"): partial(history_csv, run)}
+
+
+def write_files(files: Files, *, overwrite: bool = False, progress: Callable[[int, int], None] | None = None) -> list[Path]:
+    """Refuses before writing anything if a file exists. Each file appears whole or not at all."""
+    taken = [path for path in files if os.path.lexists(path)]
+    for path in taken:
+        if not path.is_file() or path.suffix == ".db":
+            raise NeatscopeError(f"{path} is not an export, and is never overwritten; choose another name")
+    if taken and not overwrite:
+        more = f" and {len(taken) - 1} more exist" if len(taken) > 1 else " exists"
+        raise ExistsError(f"{taken[0]}{more}")
+    for done, (path, make) in enumerate(files.items(), 1):
+        content, draft = make(), path.with_name(f".{os.getpid()}.part")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                draft.write_bytes(content.encode() if isinstance(content, str) else content)
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
+        except OSError as error:
+            raise NeatscopeError(f"cannot write {path}: {error.strerror}") from error
+        if progress:
+            progress(done, len(files))
+    return list(files)

@@ -1,0 +1,1 @@
+"""A study as a Markdown page, CSV tables and figures."""

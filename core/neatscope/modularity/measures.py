@@ -1,0 +1,72 @@
+"""The ways to measure a network's modularity."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import lru_cache
+
+from neatscope.genomes.network import Link, Network
+from neatscope.modularity.partition import Partition, bisect_graph
+
+LOUVAIN_RESTARTS = 8
+
+
+@lru_cache(maxsize=1024)
+def _cached(edges: tuple[Link, ...]) -> Partition:
+    return bisect_graph(edges)
+
+
+def partition(network: Network) -> Partition:
+    """The paper's measure: all enabled connections, dead ends included."""
+    return _cached(network.wiring.edges)
+
+
+def live_partition(network: Network) -> Partition:
+    """Only the connections on a path from an input to an output."""
+    return _cached(network.wiring.live_edges)
+
+
+def weighted_partition(network: Network) -> Partition:
+    """Each enabled connection counts by its absolute weight."""
+    strengths = {link: abs(weight) for link, weight in network.weighted_edges().items() if weight}
+    return bisect_graph(list(strengths), list(strengths.values()))
+
+
+def optimised_partition(network: Network) -> Partition:
+    """The best of the paper's partition and several of Louvain's."""
+    return optimise(network.wiring.edges)
+
+
+@lru_cache(maxsize=1024)
+def optimise(edges: tuple[Link, ...]) -> Partition:
+    import networkx
+
+    best = _cached(edges)
+    graph = networkx.Graph()
+    counts = Counter((min(link), max(link)) for link in edges)
+    graph.add_weighted_edges_from((*link, count) for link, count in sorted(counts.items()))
+    for seed in range(LOUVAIN_RESTARTS if edges else 0):
+        modules = networkx.community.louvain_communities(graph, seed=seed)
+        found = Partition.of(networkx.community.modularity(graph, modules), modules)
+        best = found if found.q > best.q else best
+    return best
+
+
+@dataclass(frozen=True)
+class ModuleSummary:
+    nodes: tuple[int, ...]
+    inner: int  # edges within the module
+    outer: int  # edges that leave or enter it
+    q_share: float  # its term of the sum that is Q
+
+
+def summarise_modules(edges: tuple[Link, ...], modules: Partition) -> list[ModuleSummary]:
+    module_of = modules.module_of()
+    pairs = [(module_of[source], module_of[target]) for source, target in edges]
+    inner = Counter(a for a, b in pairs if a == b)
+    outer = Counter(end for a, b in pairs if a != b for end in (a, b))
+    return [
+        ModuleSummary(
+            nodes, inner[i], outer[i], inner[i] / len(edges) - ((inner[i] + outer[i] / 2) / len(edges)) ** 2
+        )
+        for i, nodes in enumerate(modules.modules)
+    ]

@@ -1,0 +1,1 @@
+"""The run file, the runner process and its controls."""

@@ -1,0 +1,74 @@
+"""Where runs live, and how they are found by name."""
+
+import os
+import time
+from itertools import count
+from pathlib import Path
+
+from neatscope.errors import NeatscopeError, unknown
+
+SUFFIX = ".db"
+STUDY_FILE = "study.json"
+
+
+def sessions_folder() -> Path:
+    if chosen := os.environ.get("NEATSCOPE_SESSIONS"):
+        return Path(chosen).expanduser()
+    if Path("sessions").is_dir():
+        return Path("sessions")
+    import platformdirs
+
+    return platformdirs.user_data_path("neatscope") / "sessions"
+
+
+def is_study(path: Path) -> bool:
+    return (path / STUDY_FILE).is_file()
+
+
+def list_sessions(folder: Path | None = None) -> list[Path]:
+    """Run files and study folders, the most recently changed first, and then the shipped examples."""
+    folder = folder or sessions_folder()
+
+    def newest_first(place: Path) -> list[Path]:
+        found = [path for path in place.glob("*") if (path.suffix == SUFFIX and path.is_file()) or is_study(path)]
+        return sorted(found, key=lambda path: path.stat().st_mtime, reverse=True)
+
+    return newest_first(folder) + newest_first(folder / "examples")
+
+
+def find_session(name: str | Path | None, *, studies: bool | None = False) -> Path:
+    """A path, or a name in the sessions folder; without either, the newest. `studies=None` takes both kinds."""
+    kind = {False: "run", True: "study", None: "run or study"}[studies]
+    folder = sessions_folder()
+
+    def fits(path: Path) -> bool:
+        return (studies is not True and os.path.isfile(path)) or (studies is not False and os.path.isfile(path / STUDY_FILE))  # noqa: PTH113 - never raises
+
+    if name is not None:
+        for place in (Path(name).expanduser(), folder / name, folder / "examples" / name):
+            for path in (place, Path(f"{place}{SUFFIX}")):
+                if fits(path):
+                    return path
+    known = [path for path in list_sessions() if fits(path)]
+    if name is None and known:
+        return known[0]
+    if not known:
+        starter = "neatscope study" if studies else "neatscope run walker"
+        raise NeatscopeError(f"there is no {kind}{f' {str(name)!r}' if name else ''} in {folder}; start one with `{starter}`")
+    raise unknown(kind, str(name), [session_name(path) for path in known[:20]])
+
+
+def session_name(path: Path) -> str:
+    return path.name.removesuffix(SUFFIX)
+
+
+def new_run_path(out: str | Path | None, label: str) -> Path:
+    """`out` is a path, or a bare name for the sessions folder. Without it the name is `label` and the time."""
+    if out is None:
+        stem = f"{label.replace('/', '-')}-{time.strftime('%m%d-%H%M%S')}"
+        names = (stem if attempt == 1 else f"{stem}-{attempt}" for attempt in count(1))
+        return next(path for name in names if not (path := sessions_folder() / f"{name}{SUFFIX}").exists())
+    path = Path(out).expanduser()
+    if os.sep not in str(out) and path.suffix != SUFFIX:
+        return sessions_folder() / f"{out}{SUFFIX}"
+    return path

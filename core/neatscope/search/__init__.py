@@ -1,0 +1,1 @@
+"""NEAT and MAP-Elites, as ask and tell."""

@@ -1,0 +1,101 @@
+"""MAP-Elites as in the paper: score each genome once, and keep the best of each cell."""
+
+import random
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from neatscope.engines.engine import Trial
+from neatscope.genomes.neat_adapter import Genome, seeded, to_genome, to_network
+from neatscope.search.archive import Candidate, Individual
+from neatscope.search.base import Generation, Search
+from neatscope.settings import Plan
+from neatscope.tasks.episodes import Episodes, Tally
+
+CHILDREN, CROSSOVER_RATE, MUTATION_RATE = 12, 0.3, 0.75
+EPISODES_PER_WORKER = 200  # enough to keep the vector lanes full
+
+
+class Recipe(NamedTuple):
+    """All that decides a child."""
+
+    key: int
+    parents: tuple[Candidate, ...]
+    mutated: bool
+
+
+class PaperSearch(Search):
+    """Twelve children cannot fill the lanes, so `ask` also breeds later generations from today's archive.
+
+    Such a child is used only if the same parents are drawn when its generation really comes, which is
+    nearly always. So the result is exactly that of working one generation at a time.
+    """
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self._asked: dict[Recipe, Individual] = {}
+        self._played: dict[Recipe, tuple[Individual, Tally]] = {}
+        self._turnover = 1.0  # the recent share of cells that change in a generation
+
+    def ask(self, workers: int) -> list[Trial]:
+        self._asked = {}
+        if any(recipe not in self._played for recipe in self._recipes(self.generation)):
+            for generation in range(self.generation, self.generation + self._reach(workers)):
+                for recipe in self._recipes(generation):
+                    if recipe not in self._played:
+                        self._asked[recipe] = self._breed(recipe, generation)
+        return [
+            Trial(child.network, self.seeds.take(child.id * self.episodes, self.episodes))
+            for child in self._asked.values()
+        ]
+
+    def _reach(self, workers: int) -> int:
+        """How many generations to breed: no more than helps, or than would waste about a twentieth."""
+        if self.generation == 0 or self.settings.engine != "compiled":
+            return 1
+        useful = workers * EPISODES_PER_WORKER / (CHILDREN * self.episodes)
+        return 1 + int(min(useful, 0.06 / (self._turnover + 1e-9)))
+
+    def tell(self, results: Sequence[Episodes]) -> Generation:
+        for (recipe, child), episodes in zip(self._asked.items(), results, strict=True):
+            self._played[recipe] = child, episodes.tally()
+        recipes = self._recipes(self.generation)
+        children = [self._played[recipe] for recipe in recipes]
+        self._played = {recipe: done for recipe, done in self._played.items() if recipe.key > recipes[-1].key}
+        rewards = self._count([tally for _, tally in children])
+        for child, tally in children:
+            if candidate := self._judge(child, tally):
+                self.archive.add(candidate)
+        generation = self._close_generation(self.champion(), rewards)
+        self._turnover += 0.05 * (len(generation.changes) / len(self.archive.cells) - self._turnover)
+        return generation
+
+    def _recipes(self, generation: int) -> list[Recipe]:
+        if generation == 0:
+            return [Recipe(key, (), False) for key in range(self.population_size)]
+        elites, recipes = self.archive.elites(), []
+        first = self.population_size + (generation - 1) * CHILDREN
+        for key in range(first, first + CHILDREN):
+            # `choice` draws again only if it is past the end, so a new cell disturbs few draws.
+            rng = random.Random(self.seed << 64 | key)
+            crossed, mutated = rng.random() < CROSSOVER_RATE, rng.random() < MUTATION_RATE
+            recipes.append(Recipe(key, tuple(rng.choice(elites) for _ in range(1 + crossed)), mutated))
+        return recipes
+
+    def _breed(self, recipe: Recipe, generation: int) -> Individual:
+        key, parents, mutated = recipe
+        if not parents:
+            return self._random_individual(key)
+        fitter = max(reversed(parents), key=lambda parent: parent.fitness).individual
+        origin = " + ".join(["crossover"] * (len(parents) > 1) + ["mutation"] * mutated)
+        if not origin:
+            return Individual(key, fitter.network, generation, "clone", fitter.id)
+        genes = self.config.genome_config
+        with seeded(self.seed, "child", key):
+            if len(parents) > 1:
+                child = Genome(key)
+                child.configure_crossover(*(to_genome(p.individual.network, 0, p.fitness) for p in parents), genes)
+            else:
+                child = to_genome(fitter.network, key)
+            if mutated:
+                child.mutate(genes)
+        return Individual(key, to_network(child, genes), generation, origin, fitter.id)
