@@ -11,7 +11,6 @@ from neatscope.runs.folder import find_session
 from neatscope.runs.reader import Run
 
 if TYPE_CHECKING:
-    from neatscope.engines.engine import EngineName
     from neatscope.genomes.network import Network
     from neatscope.tasks.episodes import Episodes
     from neatscope.tasks.task import Task
@@ -58,7 +57,7 @@ def score(
     task: "Task | str",
     seeds: Iterable[int] = range(100),
     *,
-    engine: "EngineName | None" = None,
+    engine: str | None = None,
     workers: int | None = None,
 ) -> "Episodes":
     """Plays an episode from each seed."""

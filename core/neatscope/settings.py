@@ -1,5 +1,6 @@
 """What a run is: one validated model behind the flags, TOML files, the new-run form and the Python API."""
 
+import json
 import re
 import secrets
 from collections.abc import Mapping
@@ -7,7 +8,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    ValidationError,
+    model_validator,
+)
 
 from neatscope.engines.engine import EngineName, choose_engine
 from neatscope.errors import NeatscopeError, unknown
@@ -96,6 +105,8 @@ class Settings(BaseModel):
             raise ValueError("reward bounds go from low to high, such as -100,300")
         if self.method == "neat" and self.search == "tuned":
             raise ValueError("the tuned search is a kind of MAP-Elites; leave it out for NEAT")
+        if self.axes and self.axes[0] == self.axes[1]:
+            raise ValueError(f"both axes are {self.axes[0]}; choose two different descriptors")
         if self.drift and self.algorithm == "tuned":
             raise ValueError("a drift control needs --method neat or --search paper")
         return self
@@ -110,6 +121,24 @@ def validate_settings(values: Mapping[str, Any]) -> Settings:
         return Settings.model_validate(values)
     except ValidationError as error:
         raise explain(error, Settings.model_fields) from error
+
+
+def parse_env_args(pairs: list[str] | None) -> dict[str, Any]:
+    """A value is a number, true, false, none or other JSON where it reads as one, and text otherwise."""
+    arguments = {}
+    for pair in pairs or ():
+        key, equals, text = (part.strip() for part in pair.partition("="))
+        if not key or not equals:
+            raise NeatscopeError(
+                f"an environment argument is KEY=VALUE, such as hardcore=true (got {pair!r})"
+            )
+        try:
+            arguments[key] = json.loads(
+                {"true": "true", "false": "false", "none": "null"}.get(text.lower(), text)
+            )
+        except ValueError:
+            arguments[key] = text
+    return arguments
 
 
 def normalise_keys(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
@@ -153,8 +182,14 @@ def plan_run(settings: Settings) -> Plan:
     task = find_task(settings.task, settings.env_args)
     task = replace(task, reward_bounds=settings.reward_bounds or task.reward_bounds)
     if settings.q_importance and not task.reward_bounds:
-        raise NeatscopeError(f"the modularity reward needs the range of {task.name}'s rewards; give --reward-bounds A,B")
-    shape = {"num_inputs": len(task.inputs), "num_outputs": len(task.outputs), "feed_forward": not task.recurrent}
+        raise NeatscopeError(
+            f"the modularity reward needs the range of {task.name}'s rewards; give --reward-bounds A,B"
+        )
+    shape = {
+        "num_inputs": len(task.inputs),
+        "num_outputs": len(task.outputs),
+        "feed_forward": not task.recurrent,
+    }
     sections = paper_sections({**task.neat_options, **shape})
     text = read_text(settings.neat_config) if settings.neat_config else None
     with blaming(settings.neat_config or task.name):
@@ -164,12 +199,10 @@ def plan_run(settings: Settings) -> Plan:
         defaults = _defaults(settings, task, sections["NEAT"] if text else {})
         filled = validate_settings(defaults | settings.model_dump(exclude_none=True))
     axes = tuple(find_descriptor(name, task).name for name in filled.axes or ())
-    if axes[0] == axes[1]:
-        raise NeatscopeError(f"both axes are {axes[0]}; choose two different descriptors")
     if (filled.population or 0) * (filled.episodes or 0) > MAX_BATCH:
         raise NeatscopeError(f"population × episodes is over the limit of {MAX_BATCH:,}; lower one of them")
     resolved = {"axes": axes, "engine": choose_engine(task, settings.engine), "neat_config": None}
-    return Plan(filled.model_copy(update=resolved), task, sections)
+    return Plan(validate_settings(filled.model_dump() | resolved), task, sections)
 
 
 def _defaults(settings: Settings, task: Task, from_file: Mapping[str, str]) -> dict[str, Any]:
@@ -189,6 +222,11 @@ def _defaults(settings: Settings, task: Task, from_file: Mapping[str, str]) -> d
         return defaults | {"steps": task.step_budget}
     if algorithm == "paper":
         return defaults | {"generations": 30_000}
-    endless = settings.drift or from_file.get("no_fitness_termination", "").lower() in ("true", "yes", "on", "1")
+    endless = settings.drift or from_file.get("no_fitness_termination", "").lower() in (
+        "true",
+        "yes",
+        "on",
+        "1",
+    )
     target = from_file.get("fitness_threshold", task.neat_target)
     return defaults | {"generations": 400, "stop_at": None if endless or target == "inf" else target}

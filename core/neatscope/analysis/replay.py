@@ -78,7 +78,9 @@ def _picture(frame: Any, width: int) -> "Image":
 
 
 def _bodies(*bodies: Any) -> list[Line]:
-    outlines = [[tuple(body.transform * corner) for corner in body.fixtures[0].shape.vertices] for body in bodies]
+    outlines = [
+        [tuple(body.transform * corner) for corner in body.fixtures[0].shape.vertices] for body in bodies
+    ]
     return [[*corners, corners[0]] for corners in outlines]
 
 

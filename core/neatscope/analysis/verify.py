@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from neatscope.engines.engine import Engine, EngineName, Trial
+from neatscope.engines.engine import Engine, Trial
 from neatscope.errors import NeatscopeError
 from neatscope.runs import database
 from neatscope.runs.reader import Run
@@ -53,7 +53,8 @@ def verify(
     run: Run,
     *,
     episodes: int | None = None,
-    engine: EngineName | None = None,
+    champion_episodes: int | None = None,
+    engine: str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress = lambda stage, done, total: None,
@@ -63,10 +64,10 @@ def verify(
     The map is scored on seeds from 0. The champion is chosen from its best cells on other seeds, and is then
     scored in Gymnasium on the seeds that follow the map's, so that choosing is not reporting.
     """
-    if episodes is not None and not 1 <= episodes <= MAX_EPISODES:
+    if any(count is not None and not 1 <= count <= MAX_EPISODES for count in (episodes, champion_episodes)):
         raise NeatscopeError(f"episodes must be from 1 to {MAX_EPISODES:,}")
     own, generation = run.best(), run.status().generation
-    seeds, final_count = held_out_seeds(episodes or MAP_EPISODES), episodes or CHAMPION_EPISODES
+    seeds, final_count = held_out_seeds(episodes or MAP_EPISODES), champion_episodes or CHAMPION_EPISODES
     with Engine(run.task, engine or run.settings["engine"], workers=workers, scheduler=scheduler) as player:
         stage = "compiling the simulator" if player.must_compile() else "scoring the map"
         progress(stage, 0, 1)
@@ -74,13 +75,17 @@ def verify(
         ranked = sorted(rescored, key=lambda one: -one.score.reward)
         finalists = list({one.id: one for one in (own, *(one.elite for one in ranked[:FINALISTS]))}.values())
         progress("choosing the champion", 0, 1)
-        champion = finalists[choose_best(player, [one.network for one in finalists], choosing_seeds(final_count))[0]]
+        champion = finalists[
+            choose_best(player, [one.network for one in finalists], choosing_seeds(final_count))[0]
+        ]
 
     sample = ranked[:: math.ceil(len(ranked) / SAMPLE_CELLS)] if player.name == "compiled" else []
     trials = [Trial(champion.network, range(len(seeds), len(seeds) + final_count))]
     trials += [Trial(one.elite.network, seeds[:SAMPLE_EPISODES]) for one in sample]
     with Engine(run.task, "gymnasium", workers=workers, scheduler=scheduler) as reference:
-        final, *checks = reference.evaluate(trials, progress=lambda *done: progress("checking in Gymnasium", *done))
+        final, *checks = reference.evaluate(
+            trials, progress=lambda *done: progress("checking in Gymnasium", *done)
+        )
     best = final.tally().score
     if not math.isfinite(best.reward):
         raise NeatscopeError(f"the champion of {run.name} scores NaN in Gymnasium; check the environment")
@@ -110,7 +115,9 @@ def verify(
     return result
 
 
-def _rescore(run: Run, elites: list[Elite], engine: Engine, seeds: range, progress: Progress) -> list[_Rescored]:
+def _rescore(
+    run: Run, elites: list[Elite], engine: Engine, seeds: range, progress: Progress
+) -> list[_Rescored]:
     across, up = (find_descriptor(axis.name, run.task) for axis in run.axes)
     trials = [Trial(elite.network, seeds) for elite in elites]
     played = engine.evaluate(trials, progress=lambda *done: progress("scoring the map", *done))
@@ -126,6 +133,8 @@ def _rescore(run: Run, elites: list[Elite], engine: Engine, seeds: range, progre
 
 def _gap(sample: Sequence[_Rescored], checks: Sequence[Episodes]) -> dict[str, Any] | None:
     pairs = zip(sample, checks, strict=True)
-    gaps = [gap for one, check in pairs for gap in (one.episodes.returns[: len(check)] - check.returns).tolist()]
+    gaps = [
+        gap for one, check in pairs for gap in (one.episodes.returns[: len(check)] - check.returns).tolist()
+    ]
     gaps = [gap for gap in gaps if math.isfinite(gap)]
     return score_data(Score.of(gaps)) | {"cells": len(sample)} if gaps else None

@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, BrokenExecutor, CancelledError, wait
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal, Self, TypeAlias
+from typing import Literal, Self, TypeAlias, get_args
 
 import numpy as np
 
 from neatscope.engines import executors
 from neatscope.engines.playlist import Playlist
-from neatscope.errors import NeatscopeError
+from neatscope.errors import NeatscopeError, unknown
 from neatscope.genomes.network import Integers, Network
 from neatscope.tasks.episodes import Episodes
 from neatscope.tasks.task import Task
@@ -31,10 +31,15 @@ class Trial:
     seeds: Sequence[int]
 
 
-def choose_engine(task: Task, name: EngineName | None) -> EngineName:
+def choose_engine(task: Task, name: str | None) -> EngineName:
+    name = name and name.strip().lower()
+    if name and name not in get_args(EngineName):
+        raise unknown("engine", name, get_args(EngineName))
     if name == "compiled" and not task.compiled:
-        raise NeatscopeError(f"the compiled engine has only the three standard tasks; run {task.name} on gymnasium")
-    return name or ("compiled" if task.compiled else "gymnasium")
+        raise NeatscopeError(
+            f"the compiled engine has only the three standard tasks; run {task.name} on gymnasium"
+        )
+    return "compiled" if task.compiled and name != "gymnasium" else "gymnasium"
 
 
 def _carry_on() -> None:
@@ -53,7 +58,7 @@ class Engine:
     def __init__(
         self,
         task: Task,
-        name: EngineName | None = None,
+        name: str | None = None,
         *,
         workers: int | None = None,
         scheduler: str | None = None,
@@ -107,7 +112,10 @@ class Engine:
         counts = [len(trial.seeds) for trial in trials]
         owners = np.repeat(np.arange(len(trials)), counts)
         seeds = np.array([seed for trial in trials for seed in trial.seeds], np.int64)
-        playlist, shares = Playlist([trial.network for trial in trials], owners, seeds), self._share_out(len(seeds))
+        playlist, shares = (
+            Playlist([trial.network for trial in trials], owners, seeds),
+            self._share_out(len(seeds)),
+        )
         for restarts_left in reversed(range(WORKER_RESTARTS + 1)):
             try:
                 parts = self._run([playlist.select(rows) for rows in shares], meanwhile, progress)
@@ -145,7 +153,10 @@ class Engine:
         meanwhile: Callable[[], None],
         progress: Callable[[int, int], None] | None,
     ) -> list[Episodes]:
-        submit, check = self._workers.executor.submit, self._unless_closed if self._workers.shares_memory else _carry_on
+        submit, check = (
+            self._workers.executor.submit,
+            self._unless_closed if self._workers.shares_memory else _carry_on,
+        )
         sizes = {submit(partial(self._play, self.task, part, check)): len(part.seeds) for part in playlists}
         meanwhile()
         while True:

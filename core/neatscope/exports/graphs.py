@@ -17,7 +17,10 @@ def graphml(specimen: Specimen) -> str:
 
     anatomy, wiring = Anatomy(specimen.network, specimen.task), specimen.network.wiring
     live = live_partition(specimen.network)
-    graph, live_module_of = networkx.DiGraph(name=printable(specimen.name), q=anatomy.partition.q, live_q=live.q), live.module_of()
+    graph, live_module_of = (
+        networkx.DiGraph(name=printable(specimen.name), q=anatomy.partition.q, live_q=live.q),
+        live.module_of(),
+    )
     biases = dict(zip(wiring.neurons, specimen.network.biases.tolist(), strict=True))
     for kind, nodes in (("input", wiring.inputs), ("hidden", wiring.hidden), ("output", wiring.outputs)):
         for node in nodes:
@@ -33,7 +36,9 @@ def svg(specimen: Specimen) -> str:
     anatomy = Anatomy(specimen.network, specimen.task)
     span, rows = max(COLUMN * (len(anatomy.columns) - 1), 3 * COLUMN), max(map(len, anatomy.columns))
     width, height = span + 2 * LABELS, HEADER + ROW * (rows + 1)
-    places = {node: (LABELS + x * span, HEADER + y * ROW * rows) for node, (x, y) in anatomy.positions().items()}
+    places = {
+        node: (LABELS + x * span, HEADER + y * ROW * rows) for node, (x, y) in anatomy.positions().items()
+    }
 
     def colour(node: int) -> str:
         return module_colour(anatomy.module_of[node]) if node in anatomy.module_of else DEAD

@@ -89,11 +89,15 @@ def python_policy(specimen: Specimen) -> str:
         terms = [(wiring.links[link][0], float(network.weights[link])) for link in links]
         numbers = float(network.biases[i]), float(network.responses[i])
         neurons.append((node, wiring.activations[i], wiring.aggregations[i], *numbers, terms))
-    activations = "\n".join(f'    "{name}": lambda z: {_ACTIVATIONS[name]},' for name in sorted(set(wiring.activations)))
+    activations = "\n".join(
+        f'    "{name}": lambda z: {_ACTIVATIONS[name]},' for name in sorted(set(wiring.activations))
+    )
     aggregations = "\n".join(
         f'    "{name}": lambda terms: {_AGGREGATIONS[name]},' for name in sorted(set(wiring.aggregations))
     )
-    imports = "".join(f"import {name}\n" for name in ("math", "statistics") if f"{name}." in activations + aggregations)
+    imports = "".join(
+        f"import {name}\n" for name in ("math", "statistics") if f"{name}." in activations + aggregations
+    )
     action = "outputs"
     if task.choices:
         action = f"{task.choices!r}[outputs.index(max(outputs))]"
@@ -111,7 +115,9 @@ def python_policy(specimen: Specimen) -> str:
         activations=activations,
         aggregations=aggregations,
         neurons=_literal(neurons),
-        known="dict(values)  # A recurrent network reads the last step's values." if wiring.recurrent else "values",
+        known="dict(values)  # A recurrent network reads the last step's values."
+        if wiring.recurrent
+        else "values",
         action=action,
     )
 

@@ -30,7 +30,9 @@ def list_sessions(folder: Path | None = None) -> list[Path]:
     folder = folder or sessions_folder()
 
     def newest_first(place: Path) -> list[Path]:
-        found = [path for path in place.glob("*") if (path.suffix == SUFFIX and path.is_file()) or is_study(path)]
+        found = [
+            path for path in place.glob("*") if (path.suffix == SUFFIX and path.is_file()) or is_study(path)
+        ]
         return sorted(found, key=lambda path: path.stat().st_mtime, reverse=True)
 
     return newest_first(folder) + newest_first(folder / "examples")
@@ -42,7 +44,9 @@ def find_session(name: str | Path | None, *, studies: bool | None = False) -> Pa
     folder = sessions_folder()
 
     def fits(path: Path) -> bool:
-        return (studies is not True and os.path.isfile(path)) or (studies is not False and os.path.isfile(path / STUDY_FILE))  # noqa: PTH113 - never raises
+        return (studies is not True and os.path.isfile(path)) or (
+            studies is not False and os.path.isfile(path / STUDY_FILE)
+        )  # noqa: PTH113 - never raises
 
     if name is not None:
         for place in (Path(name).expanduser(), folder / name, folder / "examples" / name):
@@ -54,7 +58,9 @@ def find_session(name: str | Path | None, *, studies: bool | None = False) -> Pa
         return known[0]
     if not known:
         starter = "neatscope study" if studies else "neatscope run walker"
-        raise NeatscopeError(f"there is no {kind}{f' {str(name)!r}' if name else ''} in {folder}; start one with `{starter}`")
+        raise NeatscopeError(
+            f"there is no {kind}{f' {str(name)!r}' if name else ''} in {folder}; start one with `{starter}`"
+        )
     raise unknown(kind, str(name), [session_name(path) for path in known[:20]])
 
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from neatscope.errors import NeatscopeError
 from neatscope.runs import database
 from neatscope.runs.control import Lease, Request, is_owned, leave_request, pending_request
-from neatscope.runs.folder import new_run_path, session_name
+from neatscope.runs.folder import new_run_path
 from neatscope.runs.reader import Run
 
 if TYPE_CHECKING:
@@ -63,13 +63,20 @@ def reopen(path: Path, changes: Mapping[str, Any]) -> Lease:
     done = {"generations": status.generation, "steps": status.steps, "minutes": status.seconds / 60}
     for key in LIMITS:
         if key in changes and getattr(settings, key) < done[key]:
-            raise NeatscopeError(f"{run.name} has already done {round(done[key], 1):,} {key}; give a larger total")
+            raise NeatscopeError(
+                f"{run.name} has already done {round(done[key], 1):,} {key}; give a larger total"
+            )
     if status.state == "finished" and not extended:
-        raise NeatscopeError(f"{run.name} has finished; extend it with a larger --generations, --steps or --minutes")
+        raise NeatscopeError(
+            f"{run.name} has finished; extend it with a larger --generations, --steps or --minutes"
+        )
     reach_scheduler(settings.scheduler)
     if status.state == "paused" and is_owned(path):
         ask(path, "stop")
-    with released_on_error(Lease.acquire(path)) as lease, database.transaction(path, write=True) as connection:
+    with (
+        released_on_error(Lease.acquire(path)) as lease,
+        database.transaction(path, write=True) as connection,
+    ):
         database.write_meta(connection, {"settings": settings.model_dump(mode="json"), "progress": STARTING})
     return lease
 
@@ -81,22 +88,36 @@ def resume_detached(path: Path, changes: Mapping[str, Any]) -> None:
         detach(reopen(path, changes))
 
 
-def ask(path: Path, request: Request | None) -> str:
-    """Leaves a request, and waits a while for the runner to obey. Returns the run's state."""
+def ask(path: Path, wish: Request | None) -> str:
+    """Pauses or stops a run, or with None takes a pause back. Returns its new state."""
     run = Run(path)
+    return request(path, wish, name=run.name, state=lambda: run.status().state)
+
+
+def request(path: Path, wish: Request | None, *, name: str, state: Callable[[], str]) -> str:
+    """Leaves a request for whoever holds the lease on `path`, and waits a while for the answer."""
     if not is_owned(path):
-        raise NeatscopeError(f"{session_name(path)} is not running; it is {run.status().state}")
-    leave_request(path, request)
-    deadline, wanted = time.monotonic() + ANSWER_SECONDS, {"pause": "paused", None: "running", "stop": None}[request]
-    while is_owned(path) and run.status().state != wanted and time.monotonic() < deadline:
+        raise NeatscopeError(f"{name} is not running; it is {state()}")
+    leave_request(path, wish)
+    deadline, wanted = (
+        time.monotonic() + ANSWER_SECONDS,
+        {"pause": "paused", None: "running", "stop": None}[wish],
+    )
+    while is_owned(path) and (wanted is None or state() != wanted) and time.monotonic() < deadline:
         time.sleep(0.05)
-    return run.status().state
+    return state()
 
 
 def detach(lease: Lease, module: str = "neatscope.runs") -> None:
     """Hands the lease to a process of its own, which outlives this one and its terminal."""
     with released_on_error(lease):
-        process = spawn(module, str(lease.path.absolute()), str(lease.descriptor), pass_fds=[lease.descriptor], start_new_session=True)
+        process = spawn(
+            module,
+            str(lease.path.absolute()),
+            str(lease.descriptor),
+            pass_fds=[lease.descriptor],
+            start_new_session=True,
+        )
     os.close(lease.descriptor)
     threading.Thread(target=process.wait, daemon=True).start()
 

@@ -75,10 +75,16 @@ class Writer:
     def __init__(self, path: Path) -> None:
         self.path = path
         with database.transaction(path) as connection:
-            self.plan = plan_from_data({key: database.read_meta(connection, key) for key in ("settings", "task", "neat")})
-            latest = connection.execute("SELECT seconds, fitness FROM generations ORDER BY generation DESC LIMIT 1")
+            self.plan = plan_from_data(
+                {key: database.read_meta(connection, key) for key in ("settings", "task", "neat")}
+            )
+            latest = connection.execute(
+                "SELECT seconds, fitness FROM generations ORDER BY generation DESC LIMIT 1"
+            )
             self.seconds, self.fitness = latest.fetchone() or (0.0, None)
-            self._lasting = {key for (key,) in connection.execute("SELECT id FROM genomes WHERE q IS NOT NULL")}
+            self._lasting = {
+                key for (key,) in connection.execute("SELECT id FROM genomes WHERE q IS NOT NULL")
+            }
             self._passing = {key for (key,) in connection.execute("SELECT id FROM genomes WHERE q IS NULL")}
         self.discard()
 
@@ -123,9 +129,17 @@ class Writer:
         for individual in individuals:
             if individual.id not in self._lasting and individual.id not in self._newcomers:
                 network = individual.network
-                self._newcomers[individual.id] = _genome_row(individual, partition(network).q, live_partition(network).q)
+                self._newcomers[individual.id] = _genome_row(
+                    individual, partition(network).q, live_partition(network).q
+                )
 
-    def save(self, progress: dict[str, str], state: dict[str, Any] | None, champion: Candidate | None, patience: float) -> None:
+    def save(
+        self,
+        progress: dict[str, str],
+        state: dict[str, Any] | None,
+        champion: Candidate | None,
+        patience: float,
+    ) -> None:
         """All or nothing. If the file is busy, what was recorded waits for the next try."""
         meta: dict[str, Any] = {"progress": progress}
         if champion:
@@ -135,7 +149,11 @@ class Writer:
         encoded = state_codec.encode(state) if state and self._generations else None
         gone: set[int] = set()
         if encoded:
-            needed = {one.id: one for one in encoded[2] if one.id not in self._lasting and one.id not in self._newcomers}
+            needed = {
+                one.id: one
+                for one in encoded[2]
+                if one.id not in self._lasting and one.id not in self._newcomers
+            }
             rows += [_genome_row(one, None, None) for key, one in needed.items() if key not in passing]
             passing, gone = set(needed), passing - set(needed)
         with database.transaction(self.path, write=True, patience=patience) as connection:
@@ -144,7 +162,9 @@ class Writer:
             connection.executemany(f"REPLACE INTO genomes VALUES ({_marks(9)})", rows)
             connection.executemany(f"INSERT INTO generations VALUES ({_marks(14)})", self._generations)
             connection.executemany(f"INSERT INTO changes VALUES ({_marks(9)})", self._changes)
-            connection.executemany("INSERT OR IGNORE INTO cells VALUES (?, ?)", {row[:2] for row in self._changes})
+            connection.executemany(
+                "INSERT OR IGNORE INTO cells VALUES (?, ?)", {row[:2] for row in self._changes}
+            )
             for score in self._held_out:
                 store_score(connection, *score)
             if encoded:

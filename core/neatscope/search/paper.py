@@ -93,7 +93,9 @@ class PaperSearch(Search):
         with seeded(self.seed, "child", key):
             if len(parents) > 1:
                 child = Genome(key)
-                child.configure_crossover(*(to_genome(p.individual.network, 0, p.fitness) for p in parents), genes)
+                child.configure_crossover(
+                    *(to_genome(p.individual.network, 0, p.fitness) for p in parents), genes
+                )
             else:
                 child = to_genome(fitter.network, key)
             if mutated:

@@ -1,9 +1,9 @@
 """A reward is never shown without its episode count and error."""
 
 import math
-import statistics
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,13 @@ class Score:
 
     @staticmethod
     def of(returns: Sequence[float]) -> "Score":
-        return Score(statistics.fmean(returns), statistics.stdev(returns) if len(returns) > 1 else None, len(returns))
+        count, mean = len(returns), math.fsum(returns) / len(returns)
+        scatter = math.fsum((value - mean) ** 2 for value in returns)
+        return Score(mean, math.sqrt(scatter / (count - 1)) if count > 1 else None, count)
+
+    @staticmethod
+    def from_data(data: Mapping[str, Any]) -> "Score":
+        return Score(data["reward"], data["deviation"], data["episodes"])
 
     @property
     def error(self) -> float | None:

@@ -37,7 +37,9 @@ def conduct(lease: Lease, on_progress: Callable[[], None] = lambda: None) -> lis
             while (waiting or active) and not signals and not pending_request(lease.path):
                 while waiting and len(active) < slots:
                     member = waiting.pop(0)
-                    active[workers.executor.submit(_complete, member, placement, study.data["test_episodes"])] = member
+                    active[
+                        workers.executor.submit(_complete, member, placement, study.data["test_episodes"])
+                    ] = member
                 for future in wait(active, POLL_SECONDS, FIRST_COMPLETED).done:
                     member = active.pop(future)
                     if error := future.exception():
@@ -54,7 +56,9 @@ def conduct(lease: Lease, on_progress: Callable[[], None] = lambda: None) -> lis
             workers.close()
         if failures:
             lease.leave_last_words(failures[0])
-            raise NeatscopeError(f"{failures[0]} ({len(failures)} failed; resume the study to try them again)")
+            raise NeatscopeError(
+                f"{failures[0]} ({len(failures)} failed; resume the study to try them again)"
+            )
     return signals
 
 
@@ -70,4 +74,4 @@ def _complete(member: Member, placement: dict[str, Any], test_episodes: int | No
         over = run.status().state == "finished" and not raised
         signals = [] if over else advance(launch.reopen(member.path, limits | placement))
     if not signals and (run := Run(member.path)).status().state == "finished":
-        verify(run, episodes=test_episodes, **placement)
+        verify(run, episodes=test_episodes, champion_episodes=test_episodes, **placement)

@@ -48,7 +48,8 @@ class Study:
         self.path, self.name = path, path.name
         self.file = path / STUDY_FILE  # what a lease and requests refer to
         try:
-            self.data: dict[str, Any] = json.loads(self.file.read_text(encoding="utf-8"))
+            self._text = self.file.read_text(encoding="utf-8")
+            self.data: dict[str, Any] = json.loads(self._text)
             if self.data["format"] != FORMAT_VERSION:
                 raise NeatscopeError(f"{self.file} has study format {self.data['format']}; upgrade neatscope")
             self.members = [
@@ -57,13 +58,24 @@ class Study:
                 for name, plan in self.data["conditions"].items()
             ]
         except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise NeatscopeError(f"{self.file} is damaged; run the study's command again to rewrite it") from error
+            raise NeatscopeError(
+                f"{self.file} is damaged; run the study's command again to rewrite it"
+            ) from error
         self._done: dict[Path, Status] = {}
+
+    def is_current(self) -> bool:
+        """False once the study has been extended."""
+        return self.file.read_text(encoding="utf-8") == self._text
 
     @property
     def user_code(self) -> list[str]:
         plans = self.data["conditions"].values()
-        return [name for plan in plans for name in (plan["task"]["env_id"], *plan["settings"]["axes"]) if ":" in name]
+        return [
+            name
+            for plan in plans
+            for name in (plan["task"]["env_id"], *plan["settings"]["axes"])
+            if ":" in name
+        ]
 
     def groups(self) -> dict[str, list[Run]]:
         """The runs that have begun, by condition."""
@@ -92,7 +104,9 @@ class Study:
         state = "running" if owned else "finished" if not left else "crashed" if error else "stopped"
         progress = (len(self._done) + sum(status.progress for status in begun)) / len(self.members)
         steps = sum(status.steps for status in (*begun, *self._done.values()))
-        return StudyStatus(state, error * (state == "crashed"), len(self.members), len(self._done), progress, steps)
+        return StudyStatus(
+            state, error * (state == "crashed"), len(self.members), len(self._done), progress, steps
+        )
 
 
 def slug(name: str) -> str:

@@ -58,7 +58,9 @@ def group_runs(runs: Sequence[Run]) -> dict[str, list[Run]]:
     """Runs that differ only in their seed are replicates. A group takes the name of its first run."""
     groups: dict[str, list[Run]] = {}
     for run in runs:
-        key = repr({key: value for key, value in run.settings.items() if key not in ("seed", "workers", "scheduler")})
+        key = repr(
+            {key: value for key, value in run.settings.items() if key not in ("seed", "workers", "scheduler")}
+        )
         groups.setdefault(key, []).append(run)
     named: dict[str, list[Run]] = {}
     for group in groups.values():
@@ -71,7 +73,10 @@ def mean_curves(runs: Sequence[Run], points: int) -> Curves | None:
     if not reached:
         return None
     tables = [run.spaced_rows(points, min(reached.values())) for run in reached]
-    fields = {name: np.array([[getattr(row, name) for row in rows] for rows in tables]) for name in ("reward", "q", "live_q")}
+    fields = {
+        name: np.array([[getattr(row, name) for row in rows] for rows in tables])
+        for name in ("reward", "q", "live_q")
+    }
     return Curves(
         [row.generation for row in tables[0]],
         {name: values.mean(axis=0) for name, values in fields.items()},
@@ -90,7 +95,9 @@ def final_measures(run: Run) -> dict[str, float]:
     measures = {"reward": last.reward, "q": last.q, "live_q": last.live_q, "q_rise": last.q - first.q}
     if (verified := run.verification()) and verified["generation"] == status.generation:
         measures["held_out"] = verified["best"]
-        measures |= {key: verified[key] for key in ("coverage", "qd_score", "optimism") if verified[key] is not None}
+        measures |= {
+            key: verified[key] for key in ("coverage", "qd_score", "optimism") if verified[key] is not None
+        }
     return measures
 
 
@@ -118,7 +125,15 @@ def estimate(values: Sequence[float]) -> Estimate:
     return interval(mean, float(np.std(values, ddof=1)) / math.sqrt(count), count - 1, count)
 
 
-def compare(values: Mapping[str, Mapping[str, Sequence[float]]], tasks: Mapping[str, str]) -> list[Comparison]:
+def estimates(values: Mapping[str, Mapping[str, Sequence[float]]]) -> dict[str, dict[str, Estimate]]:
+    return {
+        name: {key: estimate(sample) for key, sample in row.items() if sample} for name, row in values.items()
+    }
+
+
+def compare(
+    values: Mapping[str, Mapping[str, Sequence[float]]], tasks: Mapping[str, str]
+) -> list[Comparison]:
     """Welch's tests between each two conditions of one task, with Holm's correction over all of them."""
     found = [
         comparison
@@ -131,7 +146,9 @@ def compare(values: Mapping[str, Mapping[str, Sequence[float]]], tasks: Mapping[
     return [replace(comparison, corrected_p=p) for comparison, p in zip(found, corrected, strict=True)]
 
 
-def _welch(measure: str, first: str, second: str, a: Sequence[float], b: Sequence[float]) -> Comparison | None:
+def _welch(
+    measure: str, first: str, second: str, a: Sequence[float], b: Sequence[float]
+) -> Comparison | None:
     # scipy.stats has this test, but takes a second to import, and the explorer shows these too.
     from scipy.special import stdtr
 

@@ -51,7 +51,9 @@ class _Report:
         self._groups, self._tasks, self._values = groups, summary.tasks_of(groups), summary.collect(groups)
         self._lines = [MARK, "", f"# {_text(title)}", ""]
         self.files: dict[str, Callable[[], str | bytes]] = {}
-        curves = {name: found for name, runs in groups.items() if (found := summary.mean_curves(runs, CURVE_POINTS))}
+        curves = {
+            name: found for name, runs in groups.items() if (found := summary.mean_curves(runs, CURVE_POINTS))
+        }
         if not curves:
             raise NeatscopeError(f"{title} has no generations yet; there is nothing to report")
         self._outcomes()
@@ -64,13 +66,17 @@ class _Report:
         self._lines += [f"## {heading}", "", words, ""]
 
     def _table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-        self._lines += ["| " + " | ".join(map(str, row)) + " |" for row in (header, ["---"] * len(header), *rows)] + [""]
+        self._lines += [
+            "| " + " | ".join(map(str, row)) + " |" for row in (header, ["---"] * len(header), *rows)
+        ] + [""]
 
     def _csv(self, name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         self.files[name] = partial(csv_text, header, list(rows))
 
     def _figure(self, name: str, figure: figures.Figure) -> None:
-        self.files |= {f"{name}.{kind}": partial(figures.figure_bytes, figure, kind) for kind in ("png", "svg")}
+        self.files |= {
+            f"{name}.{kind}": partial(figures.figure_bytes, figure, kind) for kind in ("png", "svg")
+        }
         self._lines += [f"![{name}]({name}.png)", ""]
 
     def _outcomes(self) -> None:
@@ -80,17 +86,16 @@ class _Report:
             "Gymnasium episodes; a run has it once it is verified. *Final* values are those of the last generation's "
             "best genome, whose reward is the one that selected it, and so is too high.",
         )
-        found = {
-            name: {measure: summary.estimate(sample) for measure, sample in values.items() if sample}
-            for name, values in self._values.items()
-        }
+        found = summary.estimates(self._values)
         shown = list(MEASURES)[:5]
         rows = []
         for name, runs in self._groups.items():
             generations = sorted({run.status().generation for run in runs})
             scale = f"{generations[0]:,}" + (f"–{generations[-1]:,}" if len(generations) > 1 else "")
             done = f"{len(self._values[name]['reward'])} of {len(runs)}"
-            rows.append([_text(name), done, scale, *(format_estimate(found[name].get(measure)) for measure in shown)])
+            rows.append(
+                [_text(name), done, scale, *(format_estimate(found[name].get(measure)) for measure in shown)]
+            )
         self._table(["condition", "runs", "generations", *(MEASURES[measure] for measure in shown)], rows)
         self._csv(
             "summary.csv",
@@ -101,7 +106,13 @@ class _Report:
             "runs.csv",
             ("condition", "seed", "generations", "steps", *MEASURES),
             (
-                (name, run.settings["seed"], status.generation, status.steps, *map(summary.final_measures(run).get, MEASURES))
+                (
+                    name,
+                    run.settings["seed"],
+                    status.generation,
+                    status.steps,
+                    *map(summary.final_measures(run).get, MEASURES),
+                )
                 for name, runs in self._groups.items()
                 for run, status in ((run, run.status()) for run in runs)
             ),
@@ -112,9 +123,19 @@ class _Report:
         self._figure("curves", figures.curves_figure(curves, self._tasks))
         self._csv(
             "curves.csv",
-            ("condition", "generation", "runs", *(f"{field}_{part}" for field in figures.CURVES for part in ("mean", "sd"))),
             (
-                (name, generation, one.runs, *(part[field][i] for field in figures.CURVES for part in (one.means, one.deviations)))
+                "condition",
+                "generation",
+                "runs",
+                *(f"{field}_{part}" for field in figures.CURVES for part in ("mean", "sd")),
+            ),
+            (
+                (
+                    name,
+                    generation,
+                    one.runs,
+                    *(part[field][i] for field in figures.CURVES for part in (one.means, one.deviations)),
+                )
                 for name, one in curves.items()
                 for i, generation in enumerate(one.generations)
             ),
@@ -129,7 +150,10 @@ class _Report:
         self._csv(
             "tests.csv",
             ("measure", "first", "second", "difference", "low", "high", "runs", "p", "corrected_p"),
-            ((one.measure, one.first, one.second, *astuple(one.difference), one.p, one.corrected_p) for one in tests),
+            (
+                (one.measure, one.first, one.second, *astuple(one.difference), one.p, one.corrected_p)
+                for one in tests
+            ),
         )
         if not tests:
             return
@@ -141,7 +165,14 @@ class _Report:
         self._table(
             ("measure", "first", "second", "difference", "p", "corrected p"),
             (
-                (MEASURES[t.measure], _text(t.first), _text(t.second), format_estimate(t.difference), f"{t.p:.2g}", f"{t.corrected_p:.2g}")
+                (
+                    MEASURES[t.measure],
+                    _text(t.first),
+                    _text(t.second),
+                    format_estimate(t.difference),
+                    f"{t.p:.2g}",
+                    f"{t.corrected_p:.2g}",
+                )
                 for t in tests
             ),
         )
@@ -150,11 +181,17 @@ class _Report:
         maps, rows, numbers = {}, [], []
         for name, runs in self._groups.items():
             archives = [run.archive() for run in runs if run.algorithm != "neat"]
-            verified = [one["held_out"] for one, run in zip(archives, runs, strict=False) if "held_out" in summary.final_measures(run)]
+            verified = [
+                one["held_out"]
+                for one, run in zip(archives, runs, strict=False)
+                if "held_out" in summary.final_measures(run)
+            ]
             if grids := verified or [one["reward"] for one in archives if np.isfinite(one["reward"]).any()]:
                 maps[name] = runs[0], grids, "held-out reward" if verified else "stored reward (not verified)"
                 tangle, values = entanglement(verified), self._values[name]
-                corrected = [summary.estimate(values[key]) if values[key] else None for key in list(MEASURES)[5:]]
+                corrected = [
+                    summary.estimate(values[key]) if values[key] else None for key in list(MEASURES)[5:]
+                ]
                 rows.append([_text(name), *map(format_estimate, (*corrected, tangle))])
                 numbers += [(name, *astuple(tangle))] if tangle else []
         if not maps:

@@ -13,13 +13,13 @@ from neatscope.search.archive import Individual
 from neatscope.search.grid import Cell
 from neatscope.search.tuned.variation import single_precision
 
-SAMPLES = 24
 MAX_PARAMETERS = 200  # CMA's cost grows with the cube; a larger network has a random part of it tuned
-SMOOTHING = 0.15
+LEAST_SCALE, SMOOTHING = 1.0, 0.15
 
 
 class Manner(NamedTuple):
-    sigma: float
+    sigma: float  # relative to the size of the weights, where that is over LEAST_SCALE
+    samples: int
     patience: int  # the generations that it may go without progress
 
 
@@ -31,24 +31,27 @@ class Emitter:
     cma: Any
     goal: Cell | None  # the cell that it steers toward; without one it only climbs
     patience: int
-    level: float | None = None  # its samples' smoothed score
+    level: float | None = None  # the smoothed score of its better samples
     record: float | None = None
     idle: int = 0
 
     @staticmethod
-    def start(base: Individual, input_means: Floats, manner: Manner, goal: Cell | None, rng: random.Random) -> "Emitter":
+    def start(
+        base: Individual, input_means: Floats, manner: Manner, goal: Cell | None, rng: random.Random
+    ) -> "Emitter":
         wiring = base.network.wiring
         means = dict(zip(wiring.inputs, input_means.tolist(), strict=True))
         source_means = np.array([means.get(source, 0.0) for source, _ in wiring.links])
         numbers = np.concatenate([base.network.weights, base.network.biases])
         tuned = np.array(sorted(rng.sample(range(len(numbers)), min(len(numbers), MAX_PARAMETERS))))
-        cma = CMA(numbers[tuned], manner.sigma, population_size=SAMPLES)
+        scale = max(float(np.sqrt(np.mean(numbers**2))), LEAST_SCALE)
+        cma = CMA(numbers[tuned], manner.sigma * scale, population_size=manner.samples)
         return Emitter(base, tuned, source_means, cma, goal, manner.patience)
 
     def ask(self, seed: int) -> Floats:
         """The samples, and last their centre, which is usually better than any of them."""
         self.cma.reseed_rng(seed)
-        return np.array([*(self.cma.ask() for _ in range(SAMPLES)), self.cma.mean])
+        return np.array([*(self.cma.ask() for _ in range(self.cma.population_size)), self.cma.mean])
 
     def networks(self, samples: Floats) -> list[Network]:
         """Biases make up for each weight's change at the mean input.
@@ -66,8 +69,10 @@ class Emitter:
 
     def tell(self, samples: Floats, scores: Sequence[float], progress: float) -> None:
         """`progress` is the least rise in score that counts as one."""
-        self.cma.tell([(sample, -score) for sample, score in zip(samples[:SAMPLES], scores, strict=False)])
-        mean = float(np.mean(scores))
+        self.cma.tell([(sample, -score) for sample, score in zip(samples[:-1], scores, strict=False)])
+        mean = float(
+            np.mean(sorted(scores)[len(scores) // 2 :])
+        )  # A bold gait falls often, but goes further.
         self.level = mean if self.level is None else self.level + SMOOTHING * (mean - self.level)
         self.idle += 1
         if self.record is None or self.level > self.record + progress:
@@ -82,6 +87,6 @@ class Emitter:
 
     @staticmethod
     def restore(state: dict[str, Any]) -> "Emitter":
-        cma = CMA(state["cma"]["_mean"], 1.0, population_size=SAMPLES)
+        cma = CMA(state["cma"]["_mean"], 1.0)
         vars(cma).update(state["cma"])
         return Emitter(**state | {"cma": cma, "goal": state["goal"] and tuple(state["goal"])})

@@ -36,7 +36,9 @@ class Race:
     def margin(self, tally: Tally) -> float:
         """What is taken off a fitness for caution."""
         prior = PRIOR_EPISODES * (PRIOR_DEVIATION * self.span) ** 2
-        return CAUTION * math.sqrt((tally.scatter + prior) / (tally.episodes - 1 + PRIOR_EPISODES) / tally.episodes)
+        return CAUTION * math.sqrt(
+            (tally.scatter + prior) / (tally.episodes - 1 + PRIOR_EPISODES) / tally.episodes
+        )
 
     def judge(self, individual: Individual, tally: Tally) -> Candidate | None:
         found = self._judge(individual, tally)
@@ -58,7 +60,9 @@ class Race:
         elites = self._archive.elites()
         leaders = heapq.nlargest(LEADERS, elites, key=lambda elite: elite.fitness)
         doubtful = heapq.nlargest(
-            RECHECKS, elites, key=lambda elite: self.margin(elite.tally) * (LEADER_URGENCY if elite in leaders else 1)
+            RECHECKS,
+            elites,
+            key=lambda elite: self.margin(elite.tally) * (LEADER_URGENCY if elite in leaders else 1),
         )
         return [
             *((elite, RECHECK * self._unit) for elite in doubtful),
@@ -74,7 +78,9 @@ class Race:
             self._archive.remove(elite)
         self.contenders = []
         for player, tally in zip(players, tallies, strict=True):
-            updated = self.judge(player.individual, tally if player in self.entrants else player.tally + tally)
+            updated = self.judge(
+                player.individual, tally if player in self.entrants else player.tally + tally
+            )
             if updated and (player in rechecked or self._wins(updated)):
                 self._archive.add(updated)
             elif updated and self._races_on(updated):

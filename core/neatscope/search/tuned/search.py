@@ -5,6 +5,7 @@ import random
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -16,19 +17,19 @@ from neatscope.search.archive import Candidate, Individual
 from neatscope.search.base import Generation, Search
 from neatscope.search.grid import Cell
 from neatscope.search.tuned.aiming import choose_goal, distance, rewire_toward
-from neatscope.search.tuned.emitter import SAMPLES, Emitter, Manner
+from neatscope.search.tuned.emitter import Emitter, Manner
 from neatscope.search.tuned.racing import Race
 from neatscope.search.tuned.variation import blend, edit
 from neatscope.settings import Plan
 from neatscope.tasks.episodes import Episodes
 
-EMITTERS, CLIMBERS = 8, 1
+EMITTERS, CLIMBERS = 8, 2
 MUTANTS, MUTATION_SIZE, BLENDS = 24, 40, 24
 
 # All emitters begin as founders, each on its own random genome, since a first gait is rarely the best.
-FOUNDING, CLIMBING, STEERING = Manner(0.3, 50), Manner(0.1, 80), Manner(0.08, 12)
+FOUNDING, CLIMBING, STEERING = Manner(0.3, 24, 100), Manner(0.1, 48, 150), Manner(0.08, 20, 10)
 FOUNDER_SCALE = 0.1  # At full size, random weights saturate every output.
-FIRST_CULL, CULL_EVERY = 60, 15  # in generations: the weakest founder gives up its place
+FIRST_CULL, CULL_EVERY = 40, 40  # in generations: the weakest founder gives up its place
 
 STEERING_COST = 1.0  # in ranges of reward, for being the whole map away from the goal
 PROGRESS = 0.005  # the share of the range of rewards that counts as an emitter's progress
@@ -56,31 +57,44 @@ class TunedSearch(Search):
         trials = []
         for emitter, samples in zip(self._emitters, self._samples, strict=True):
             shared = self._fresh_seeds(self.episodes)  # CMA ranks its samples, so give them the same ground.
-            trials += [self._child(one, emitter.base.origin, emitter.base.parent, shared) for one in emitter.networks(samples)]
+            trials += [
+                self._child(one, emitter.base.origin, emitter.base.parent, shared)
+                for one in emitter.networks(samples)
+            ]
         if elites := self.archive.elites():
-            trials += [self._vary(elites, rng, by_blending=count < BLENDS) for count in range(BLENDS + MUTANTS)]
+            trials += [
+                self._vary(elites, rng, by_blending=count < BLENDS) for count in range(BLENDS + MUTANTS)
+            ]
         else:
             keys = range(self._next_key, self._next_key + self.population_size)
             trials += [self._child(self._random_individual(key).network, "random", None) for key in keys]
         schedule = self._race.schedule()
         self._players = [player for player, _ in schedule]
-        return trials + [Trial(player.individual.network, self._fresh_seeds(count)) for player, count in schedule]
+        return trials + [
+            Trial(player.individual.network, self._fresh_seeds(count)) for player, count in schedule
+        ]
 
     def _fresh_seeds(self, count: int) -> range:
         self._seeds_asked += count
         return self.seeds.take(self._seeds_used + self._seeds_asked - count, count)
 
     def _child(self, network: Network, origin: str, parent: int | None, seeds: range | None = None) -> Trial:
-        self._children.append(Individual(self._next_key + len(self._children), network, self.generation, origin, parent))
+        self._children.append(
+            Individual(self._next_key + len(self._children), network, self.generation, origin, parent)
+        )
         return Trial(network, seeds or self._fresh_seeds(self.episodes))
 
     def _vary(self, elites: list[Candidate], rng: random.Random, *, by_blending: bool) -> Trial:
         chosen = max(rng.choices(elites, k=2), key=lambda elite: elite.fitness)
         parent = chosen.individual
         if by_blending:
-            return self._child(blend(parent.network, rng.choice(elites).individual.network, rng), "blend", parent.id)
+            return self._child(
+                blend(parent.network, rng.choice(elites).individual.network, rng), "blend", parent.id
+            )
         first_node = first_node_id(self._next_key + len(self._children), self.config.genome_config)
-        return self._child(*edit(parent.network, chosen.tally.observations, MUTATION_SIZE, first_node, rng), parent.id)
+        return self._child(
+            *edit(parent.network, chosen.tally.observations, MUTATION_SIZE, first_node, rng), parent.id
+        )
 
     def tell(self, results: Sequence[Episodes]) -> Generation:
         tallies, born = [episodes.tally() for episodes in results], len(self._children)
@@ -95,24 +109,31 @@ class TunedSearch(Search):
         sound = [child for child in children if child]
 
         self._race.settle(self._players, tallies[born:])
+        ends = list(accumulate(map(len, self._samples)))
         if not self.archive.cells:
             for child in sound:
                 self.archive.add(child)
         else:
-            centres = children[SAMPLES : len(self._emitters) * (SAMPLES + 1) : SAMPLES + 1]
-            self._race.enter(filter(None, centres), sound)
-        for index, (emitter, samples) in enumerate(zip(self._emitters, self._samples, strict=True)):
-            own = children[index * len(samples) : (index + 1) * len(samples)]
-            scores = [self._steered(child, emitter.goal) if child else min(rewards) - self._race.span for child in own]
+            self._race.enter([centre for end in ends if (centre := children[end - 1])], sound)
+        for emitter, samples, end in zip(self._emitters, self._samples, ends, strict=True):
+            own = children[end - len(samples) : end]
+            scores = [
+                self._steered(child, emitter.goal) if child else min(rewards) - self._race.span
+                for child in own
+            ]
             emitter.tell(samples, scores, PROGRESS * self._race.span)
         self._renew_emitters(sound)
         return self._close_generation(self.champion(), rewards)
 
     def _steered(self, child: Candidate, goal: Cell | None) -> float:
-        return self._race.hope(child) - STEERING_COST * self._race.span * distance(child.position, goal, self.archive.grid)
+        return self._race.hope(child) - STEERING_COST * self._race.span * distance(
+            child.position, goal, self.archive.grid
+        )
 
     def champion(self) -> Candidate:
-        return max(self.archive.elites(), key=lambda elite: elite.tally.reward - self._race.margin(elite.tally))
+        return max(
+            self.archive.elites(), key=lambda elite: elite.tally.reward - self._race.margin(elite.tally)
+        )
 
     def _renew_emitters(self, children: list[Candidate]) -> None:
         rng = random.Random(repr((self.seed, "renew", self.generation)))
@@ -120,8 +141,12 @@ class TunedSearch(Search):
             typical = np.mean([child.tally.observations for child in children], axis=0)
             for child in heapq.nlargest(EMITTERS, children, key=lambda one: one.fitness):
                 network = child.individual.network
-                calm = replace(network, weights=FOUNDER_SCALE * network.weights, biases=FOUNDER_SCALE * network.biases)
-                self._emitters.append(Emitter.start(self._base(calm, "CMA", None), typical, FOUNDING, None, rng))
+                calm = replace(
+                    network, weights=FOUNDER_SCALE * network.weights, biases=FOUNDER_SCALE * network.biases
+                )
+                self._emitters.append(
+                    Emitter.start(self._base(calm, "CMA", None), typical, FOUNDING, None, rng)
+                )
         self._emitters = [emitter for emitter in self._emitters if not emitter.spent]
         climbers = [emitter for emitter in self._emitters if emitter.goal is None]
         if len(climbers) > CLIMBERS and self.generation >= FIRST_CULL and self.generation % CULL_EVERY == 0:
@@ -146,7 +171,9 @@ class TunedSearch(Search):
 
         network = rewire_toward(parent, gap, first_node_id(self._next_key, self.config.genome_config), rng)
         origin = "CMA" if network is parent.individual.network else "rewiring + CMA"
-        return Emitter.start(self._base(network, origin, parent.individual.id), parent.tally.observations, STEERING, goal, rng)
+        return Emitter.start(
+            self._base(network, origin, parent.individual.id), parent.tally.observations, STEERING, goal, rng
+        )
 
     def _base(self, network: Network, origin: str, parent: int | None) -> Individual:
         self._next_key += 1

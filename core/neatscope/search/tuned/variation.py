@@ -30,7 +30,9 @@ class Draft:
 
     def _cut(self, link: Link) -> None:
         """The target's bias takes over what the link gave on average."""
-        self._biases[link[1]] += self._kinds[link[1]][0] * self._weights.pop(link) * self._means.get(link[0], 0.0)
+        self._biases[link[1]] += (
+            self._kinds[link[1]][0] * self._weights.pop(link) * self._means.get(link[0], 0.0)
+        )
 
     def _cut_weak(self, links: list[Link]) -> None:
         if links:
@@ -60,7 +62,10 @@ class Draft:
             while node in self._biases:
                 node += 1
             self._biases[node], self._kinds[node] = 0.0, (1.0, *self._kinds[target][1:])
-            self._weights[source, node], self._weights[node, target] = 1.0, self._weights.pop((source, target))
+            self._weights[source, node], self._weights[node, target] = (
+                1.0,
+                self._weights.pop((source, target)),
+            )
 
     def bypass(self) -> None:
         """Removes a hidden neuron, joining its sources to its targets as if it were linear."""
@@ -85,7 +90,16 @@ class Draft:
         responses, activations, aggregations = zip(*(self._kinds[node] for node in neurons), strict=True)
         hidden, enabled = tuple(neurons[len(wiring.outputs) :]), (True,) * len(links)
         return Network(
-            Wiring(wiring.inputs, wiring.outputs, hidden, activations, aggregations, tuple(links), enabled, wiring.recurrent),
+            Wiring(
+                wiring.inputs,
+                wiring.outputs,
+                hidden,
+                activations,
+                aggregations,
+                tuple(links),
+                enabled,
+                wiring.recurrent,
+            ),
             single_precision(np.array(list(links.values()))),
             single_precision(np.array([self._biases[node] for node in neurons])),
             np.array(responses),
@@ -106,7 +120,9 @@ EDITS: dict[str, Callable[[Draft], None]] = {
 }
 
 
-def edit(network: Network, input_means: Floats, most: int, first_node: int, rng: random.Random) -> tuple[Network, str]:
+def edit(
+    network: Network, input_means: Floats, most: int, first_node: int, rng: random.Random
+) -> tuple[Network, str]:
     """One kind of edit, made up to `most` times, though usually few. New neurons count up from `first_node`."""
     name, draft = rng.choice(list(EDITS)), Draft(network, input_means, rng, first_node)
     repeats = int((most + 1) ** (rng.random() ** 2))

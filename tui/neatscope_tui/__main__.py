@@ -1,0 +1,3 @@
+from neatscope_tui.cli import main
+
+main()

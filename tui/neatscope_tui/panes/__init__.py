@@ -1,0 +1,1 @@
+"""The four views of a run: Monitor, Map, Inspect and Replay."""

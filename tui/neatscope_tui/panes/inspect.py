@@ -1,0 +1,306 @@
+"""How does this network work?"""
+
+from functools import partial
+from typing import ClassVar
+
+from rich.style import Style
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+
+from neatscope.analysis.anatomy import Anatomy, module_label
+from neatscope.analysis.lesions import Lesion, lesion_modules
+from neatscope.errors import NeatscopeError
+from neatscope.modularity.chance import Chance, against_chance
+from neatscope.modularity.measures import live_partition, partition
+from neatscope_tui import wording
+from neatscope_tui.panes.pane import Pane, Selection
+from neatscope_tui.widgets.drawing import Words, explorer_of, join, plain
+from neatscope_tui.widgets.network import Diagram, Matrix, NetworkView
+from neatscope_tui.widgets.table import Cells, Column, Table
+
+MODULE_COLUMNS = (
+    Column("", 2),
+    Column("drives", 13, stretch=True),
+    Column("inputs", 6, right=True, spare=2),
+    Column("hidden", 6, right=True, spare=3),
+    Column("in/out", 6, right=True, spare=1),
+    Column("of Q", 5, right=True),
+    Column("silenced", 9, right=True),
+    Column("vs random", 10, right=True),
+    Column("senses", 20, spare=4, stretch=True),
+)
+ANCESTRY_COLUMNS = (
+    Column("born", 7, right=True),
+    Column("made by", 21, stretch=True),
+    Column("Q", 5, right=True),
+    Column("live Q", 6, right=True),
+    Column("hidden", 6, right=True),
+    Column("links", 5, right=True),
+)
+
+
+class InspectPane(Pane):
+    HELP = (
+        "Letters are modules. Dimmed parts are dead: no path from an input to an output runs through them. "
+        "Chance is Q's mean over rewirings with the same degrees, and z is how many deviations above it this "
+        "network lies. In the module table, in/out counts the links inside a module and those that cross its "
+        "edge; silenced is the change in reward with its neurons held at their means; and vs random is that "
+        "change less the one for random neurons of the same kinds, so that below zero the module matters."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("tab", "next_view", "view", tooltip="network, weights, modules or ancestry", priority=True),
+        Binding("down,j", "walk(1)", "neuron", key_display="↑↓", tooltip="select the next neuron or row"),
+        Binding("up,k", "walk(-1)", "select the previous neuron or row", show=False),
+        Binding("right,l", "cross(1)", "the next layer", show=False),
+        Binding("left,h", "cross(-1)", "the previous layer", show=False),
+        Binding("m", "next_module", "module", tooltip="select the next module"),
+        Binding("enter", "screen.show_tab(4)", "replay", tooltip="watch this network play"),
+        Binding("d", "toggle_dead", "modules with or without the dead links", show=False),
+        Binding("a", "allow", "allow the lesions of a run that names its own code", show=False),
+    ]
+
+    def __init__(self, selection: Selection) -> None:
+        super().__init__(selection)
+        self._facts, self._detail = Words(id="facts"), Words(id="detail")
+        self._diagram, self._matrix = Diagram(id="diagram"), Matrix(id="matrix")
+        self._modules = Table("modules", MODULE_COLUMNS, id="modules", empty="no connections, so no modules")
+        self._ancestry = Table("ancestry", ANCESTRY_COLUMNS, id="ancestry", empty="a file has no ancestry")
+        self._modules.can_focus = self._ancestry.can_focus = False
+        self._views = (self._diagram, self._matrix, self._modules, self._ancestry)
+        self._view = 0
+        self._anatomy: Anatomy | None = None
+        self._shown: tuple[int | None, bool] | None = None
+        self._node: int | None = None
+        self._chances: dict[object, Chance] = {}
+        self._lesions: dict[object, list[Lesion] | str] = {}  # or why there are none
+
+    def compose(self) -> ComposeResult:
+        yield self._facts
+        with Container(classes="row"):
+            yield Container(self._diagram, self._modules, classes="column")
+            yield Container(self._matrix, self._ancestry, classes="column")
+        yield self._detail
+
+    @property
+    def _wide(self) -> bool:
+        return self.screen.has_class("-wide")
+
+    def on_resize(self) -> None:
+        for index, view in enumerate(self._views):
+            view.display = self._wide or index == self._view
+        for index, column in enumerate(self.query(".column")):
+            column.display = self._wide or index == self._view % 2
+        self.refresh_bindings()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return not (action == "next_view" and self._wide)
+
+    def action_next_view(self) -> None:
+        self._view = (self._view + 1) % len(self._views)
+        self.on_resize()
+
+    def sync(self) -> None:
+        wanted = self.selection.key, self.selection.live_modules
+        if wanted != self._shown:
+            self._shown, self._node, self._modules.cursor = wanted, None, None
+            specimen, elite = self.selection.specimen(), self.selection.elite
+            self._anatomy = specimen and Anatomy(
+                specimen.network, specimen.task, live=self.selection.live_modules
+            )
+            line = elite.run.ancestry(elite.id) if elite else []
+            self._ancestry.cursor = None
+            self._ancestry.show_rows(
+                [
+                    (
+                        f"{a.born:,}",
+                        a.origin,
+                        f"{a.q:.3f}",
+                        f"{a.live_q:.3f}",
+                        str(a.hidden),
+                        str(a.connections),
+                    )
+                    for a in line
+                ]
+            )
+            self._analyse()
+        self._show()
+
+    def _analyse(self) -> None:
+        if self._anatomy and not isinstance(self._lesions.get(self._shown), list):
+            self.run_worker(partial(self._measure, self._anatomy, self._shown), exclusive=True)
+
+    async def _measure(self, anatomy: Anatomy, key: object) -> None:
+        explorer, elite = explorer_of(self), self.selection.elite
+        self._lesions[key] = "silencing each module in turn…"
+        try:
+            self._chances[key] = await explorer.analyst.call(
+                partial(against_chance, anatomy.network, live=anatomy.live)
+            )
+            self._show()
+            if not explorer.trusts([anatomy.task.env_id]):
+                self._lesions[key] = f"press a to allow lesions, which run {anatomy.task.env_id}"
+            else:
+                engine = elite.run.settings["engine"] if elite else None
+                work = partial(
+                    lesion_modules, anatomy.network, anatomy.task, live=anatomy.live, engine=engine
+                )
+                self._lesions[key] = (await explorer.analyst.call(work))[1]
+        except NeatscopeError as error:
+            self._lesions[key] = f"no lesions: {error}"
+        self._show()
+
+    def action_allow(self) -> None:
+        if self._anatomy:
+            explorer_of(self).with_consent([self._anatomy.task.env_id], self._analyse)
+
+    def action_toggle_dead(self) -> None:
+        self.selection.live_modules = not self.selection.live_modules
+        self.sync()
+
+    def _show(self) -> None:
+        anatomy, module = self._anatomy, self._modules.cursor
+        if anatomy is None:
+            self._facts.show(
+                [plain("Nothing is selected. Press 2, and pick a filled cell.", self.palette.muted)]
+            )
+            self._detail.show([])
+            chosen: frozenset[int] = frozenset()
+        else:
+            chosen = frozenset(
+                [self._node]
+                if self._node is not None
+                else ()
+                if module is None
+                else anatomy.modules[module].nodes
+            )
+            self._facts.show(self._summary(anatomy))
+            self._detail.show(self._explain(anatomy))
+        lesions = self._lesions.get(self._shown, "")
+        self._modules.show_rows(
+            [self._module_row(anatomy, i) for i in range(len(anatomy.modules))] if anatomy else []
+        )
+        self._modules.border_subtitle = plain(lesions if isinstance(lesions, str) else "")
+        for view in (self._diagram, self._matrix):
+            view.show(anatomy, chosen, self._node)
+
+    def _summary(self, anatomy: Anatomy) -> list[Text]:
+        elite, muted, network = self.selection.elite, self.palette.muted, anatomy.network
+        where = (
+            "cell {},{}".format(*elite.cell)
+            if elite and elite.cell
+            else f"born in gen {elite.born:,}"
+            if elite
+            else anatomy.task.name
+        )
+        scores = [plain(elite.score), plain(wording.fitted(f"held out {wording.held_out(elite)}", self.app.size.width), muted)] if elite else []
+        chance = self._chances.get(self._shown)
+        measures = [f"Q {partition(network).q:.2f}", f"live Q {live_partition(network).q:.2f}"]
+        measures[anatomy.live] += f" ({wording.chance(chance) if chance else 'chance …'})"
+        size = plain(wording.size(len(anatomy.wiring.hidden), len(anatomy.weights)), muted)
+        drives = [
+            plain(f"{module_label(index)} → {outputs}", self.palette.module(index))
+            for index in range(len(anatomy.modules))
+            if (outputs := _names(anatomy, index, anatomy.wiring.outputs))
+        ]
+        return [
+            join([plain(where, Style(bold=True)), *scores]),
+            join([*map(plain, measures), size]),
+            join(drives),
+        ]
+
+    def _lesion(self, index: int) -> Lesion | None:
+        lesions = self._lesions.get(self._shown)
+        return lesions[index] if isinstance(lesions, list) else None
+
+    def _module_row(self, anatomy: Anatomy, index: int) -> Cells:
+        module, wiring, lesion = anatomy.modules[index], anatomy.wiring, self._lesion(index)
+        return (
+            plain(module_label(index), self.palette.module(index) + Style(bold=True)),
+            _names(anatomy, index, wiring.outputs) or "–",
+            *(str(len(anatomy.members(index, kind))) for kind in (wiring.inputs, wiring.hidden)),
+            f"{module.inner}/{module.outer}",
+            f"{module.q_share:.2f}",
+            f"{lesion.change.reward:+.0f} ± {lesion.change.error:.0f}" if lesion else "…",
+            f"{lesion.excess:+.0f} ± {lesion.excess_error:.0f}" if lesion else "…",
+            _names(anatomy, index, wiring.inputs) or "–",
+        )
+
+    def _explain(self, anatomy: Anatomy) -> list[Text]:
+        node, module, names = self._node, self._modules.cursor, anatomy.names
+        if node is not None:
+            links = sorted(anatomy.weights.items(), key=lambda item: -abs(item[1]))
+            sides = [
+                f"{word} " + ", ".join(found)
+                for word, own in (("from", 1), ("to", 0))
+                if (
+                    found := [
+                        f"{names[link[1 - own]]} {weight:+.2f}" for link, weight in links if link[own] == node
+                    ]
+                )
+            ]
+            biases = dict(zip(anatomy.wiring.neurons, anatomy.network.biases, strict=True))
+            title = f"{names[node]} (node {node}" + (
+                f", bias {biases[node]:+.2f})" if node in biases else ")"
+            )
+            head = plain(title, self.palette.module(anatomy.module_of.get(node)))
+            return [join([head, plain(sides[0] if sides else "has no links")]), *map(plain, sides[1:])]
+        if module is not None:
+            lesion, head = (
+                self._lesion(module),
+                plain(f"module {module_label(module)}", self.palette.module(module)),
+            )
+            effect = f"silencing it changes reward by {lesion.change}" if lesion else ""
+            return [
+                join([head, plain(effect)]),
+                plain(f"senses {_names(anatomy, module, anatomy.wiring.inputs) or 'nothing'}"),
+            ]
+        return [plain("Select a neuron (arrows) or a module (m) to see only its links.", self.palette.muted)]
+
+    def _pick(self, node: int | None, module: int | None = None) -> None:
+        self._node, self._modules.cursor = node, module
+        self._show()
+
+    def action_walk(self, step: int) -> None:
+        view = self._views[self._view]
+        if isinstance(view, Table) and not self._wide:
+            view.action_move(step)
+        elif self._anatomy:
+            nodes = [node for column in self._anatomy.columns for node in column]
+            self._pick(
+                nodes[
+                    (nodes.index(self._node) + step if self._node is not None else min(step, 0)) % len(nodes)
+                ]
+            )
+
+    def action_cross(self, step: int) -> None:
+        if self._anatomy:
+            columns, places = self._anatomy.columns, self._anatomy.positions()
+            here = next(
+                (i for i, column in enumerate(columns) if self._node in column), 0 if step < 0 else -1
+            )
+            level = 0.0 if self._node is None else places[self._node][1]
+            self._pick(
+                min(columns[(here + step) % len(columns)], key=lambda node: abs(places[node][1] - level))
+            )
+
+    def action_next_module(self) -> None:
+        following = 0 if self._modules.cursor is None else self._modules.cursor + 1
+        self._pick(None, following if following < self._modules.count else None)
+
+    def step_back(self) -> bool:
+        selected = self._node is not None or self._modules.cursor is not None
+        self._pick(None)
+        return selected
+
+    def on_network_view_picked(self, message: NetworkView.Picked) -> None:
+        self._pick(None if message.node == self._node else message.node)
+
+    def on_table_moved(self, message: Table.Moved) -> None:
+        if message.table is self._modules:
+            self._pick(None, self._modules.cursor)
+
+
+def _names(anatomy: Anatomy, module: int, kind: tuple[int, ...]) -> str:
+    return ", ".join(anatomy.names[node] for node in anatomy.members(module, kind))

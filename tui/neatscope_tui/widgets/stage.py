@@ -1,0 +1,147 @@
+"""One frame of a replay, and the traces that lead up to it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from rich.segment import Segment
+
+from neatscope.analysis.replay import Replay
+from neatscope.genomes.network import Floats
+from neatscope_tui.widgets.canvas import Canvas
+from neatscope_tui.widgets.drawing import Drawing, Line
+
+# For each kind of body: the metres from the bottom of the view to its top, and where the bottom is.
+VIEWS = {"walker": (4.6, None), "lander": (14.0, 0.0), "acrobot": (4.3, -2.15)}
+LEVELS = "▁▂▃▄▅▆▇█"
+
+
+def sparkline(values: Sequence[float], low: float, high: float) -> str:
+    steps = len(LEVELS) / (high - low or 1.0)
+    return "".join(LEVELS[min(max(int((value - low) * steps), 0), len(LEVELS) - 1)] for value in values)
+
+
+class Stage(Drawing):
+    def __init__(self, family: str) -> None:
+        super().__init__(id="stage", classes="panel")
+        self._family, self._step, self._notice = family, 0, ""
+        self._replay: Replay | None = None
+
+    def show(self, replay: Replay | None, step: int, notice: str = "") -> None:
+        self._replay, self._step, self._notice = replay, step, notice
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> Sequence[Line]:
+        replay, canvas = self._replay, Canvas(width, height)
+        if replay is None or not (replay.shapes or replay.pictures):
+            return self.message(self._notice or "this environment cannot draw itself", width, height)
+        if replay.shapes:
+            self._draw_bodies(canvas, replay)
+        else:
+            self._draw_picture(canvas, replay)
+        canvas.text(
+            1,
+            0,
+            f"step {self._step + 1:<5} return {replay.rewards[: self._step + 1].sum():.1f}",
+            self.palette.muted,
+        )
+        return canvas.lines()
+
+    def _draw_bodies(self, canvas: Canvas, replay: Replay) -> None:
+        shapes, ground = replay.shapes[self._step], np.array(replay.ground)
+        (tall, bottom), (x, y) = VIEWS[self._family], np.mean(shapes[0], axis=0)
+        if (
+            self._family == "lander" and canvas.height < 30
+        ):  # Too small to show it all: move in, and follow it.
+            tall, bottom = 6.0, max(y - 3.5, 0.0)
+        scale = canvas.height * 4 / tall
+        wide = canvas.width * 2 / scale
+        if bottom is None:
+            # The walker crosses a page of ground at a time. A scrolling one would repaint it all in each frame.
+            page = max(wide - 3.0, 1.0)
+            left = x // page * page - 1.5
+            bottom = float(np.interp(np.linspace(left, left + wide, 30), *ground.T).min()) - 0.3
+        else:
+            left = (
+                (ground[0, 0] + ground[-1, 0] - wide) / 2 if wide > np.ptp(ground[:, 0]) - 2 else x - wide / 2
+            )
+
+        def dots(points: "Floats | Sequence[tuple[float, float]]") -> Floats:
+            return (np.array(points) - (left, bottom + tall)) * (scale, -scale)  # type: ignore[no-any-return]
+
+        near = ground[(ground[:, 0] > left - 5) & (ground[:, 0] < left + wide + 5)]
+        if len(near) > 1:
+            canvas.path(dots(near), self.palette.good, dashed=self._family == "acrobot")
+        for index, shape in enumerate(shapes):
+            canvas.path(
+                dots(shape),
+                self.palette.accent
+                if index > len(shapes) // 2
+                else None
+                if index == 0
+                else self.palette.module(0),
+            )
+
+    def _draw_picture(self, canvas: Canvas, replay: Replay) -> None:
+        """A dot for each pixel that is not the background."""
+        picture = replay.pictures[min(self._step // replay.picture_stride, len(replay.pictures) - 1)]
+        scale = min(canvas.width * 2 / picture.width, canvas.height * 4 / picture.height)
+        grey = np.array(
+            picture.convert("L").resize(
+                (max(int(picture.width * scale), 1), max(int(picture.height * scale), 1))
+            )
+        )
+        y, x = np.nonzero(np.abs(grey - np.median(grey)) > 24)
+        canvas.dots(x + canvas.width - grey.shape[1] // 2, y + canvas.height * 2 - grey.shape[0] // 2, None)
+
+
+class Trace(NamedTuple):
+    label: str
+    module: int | None
+    values: Floats
+    low: float
+    high: float
+
+
+class Traces(Drawing):
+    """Actions on the left and modules on the right. Each trace is swept from left to right, like a heart monitor."""
+
+    def __init__(self) -> None:
+        super().__init__(id="traces", classes="panel")
+        self._sides: Sequence[Sequence[Trace]] = ((), ())
+        self._step = 0
+
+    def load(self, actions: Sequence[Trace], modules: Sequence[Trace]) -> None:
+        self._sides = (actions, modules)
+        self.refresh(layout=True)
+
+    def show(self, step: int) -> None:
+        self._step = step
+        self.redraw()
+
+    def get_content_height(self, *sizes: object) -> int:  # type: ignore[override]
+        return max(*map(len, self._sides), 1)
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        lines: list[Line] = [[] for _ in range(height)]
+        margins = [min(max((len(one.label) for one in side), default=0), width // 6) for side in self._sides]
+        span = max((width - sum(margins)) // 2 - 9, 1)
+        start = self._step // span * span
+        for traces, labels in zip(self._sides, margins, strict=True):
+            for y, line in enumerate(lines):
+                if y >= len(traces):
+                    line.append(Segment(" " * (labels + span + 9)))
+                    continue
+                label, module, values, low, high = traces[y]
+                style, recent = self.palette.module(module), values[start : self._step + 1].tolist()
+                line += [
+                    Segment(f"{label[:labels]:{labels}} ", style),
+                    *(Segment(level, style) for level in _pieces(sparkline(recent, low, high).ljust(span))),
+                    Segment(f"{recent[-1]:+6.2f}  "[:8]),
+                ]
+        return lines
+
+
+def _pieces(text: str) -> list[str]:
+    """Short segments, so that only the end of a trace is sent again."""
+    return [text[start : start + 8] for start in range(0, len(text), 8)]
