@@ -41,13 +41,19 @@ def overwrite(bodies, shapes, state):
         body["outline"]["x"], body["outline"]["y"] = corners.real, corners.imag
 
 
+def start(task, network, seed):
+    """One compiled episode, just after its reset."""
+    rollout = Rollout(task, Playlist([network], np.array([0]), np.array([seed])))
+    rollout.advance(1)
+    return rollout
+
+
 def follow(task, network, seed, limit=400):
     env = gymnasium.make(task.env_id).unwrapped
     env.reset(seed=seed)
-    rollout = Rollout(task, Playlist([network], np.array([0]), np.array([seed])))
+    rollout = start(task, network, seed)
     world, shapes, port = rollout.state[0][0], rollout.state[2][0]["shapes"], rollout.pool.ports[0]
     bodies = world["bodies"][: len(parts(env))]
-    rollout.advance(1)
     for _ in range(limit):
         overwrite(bodies, shapes, box2d_state(env))
         rollout.advance(1)

@@ -46,7 +46,7 @@ def find_session(name: str | Path | None, *, studies: bool | None = False) -> Pa
     def fits(path: Path) -> bool:
         return (studies is not True and os.path.isfile(path)) or (
             studies is not False and os.path.isfile(path / STUDY_FILE)
-        )  # noqa: PTH113 - never raises
+        )
 
     if name is not None:
         for place in (Path(name).expanduser(), folder / name, folder / "examples" / name):

@@ -13,7 +13,6 @@ from neatscope.runs.reader import Run
 from neatscope.runs.records import score_data
 from neatscope_tui import wording
 from neatscope_tui.cli import options as o
-from neatscope_tui.cli.options import option
 from neatscope_tui.cli.results import pick_elite
 from neatscope_tui.cli.terminal import explore, print_json, print_table, progress_display
 

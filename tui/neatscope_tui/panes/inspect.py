@@ -85,13 +85,15 @@ class InspectPane(Pane):
 
     @property
     def _wide(self) -> bool:
-        return self.screen.has_class("-wide")
+        return self.app.size.width >= 150
 
     def on_resize(self) -> None:
         for index, view in enumerate(self._views):
             view.display = self._wide or index == self._view
         for index, column in enumerate(self.query(".column")):
             column.display = self._wide or index == self._view % 2
+        few_columns = self._anatomy is not None and len(self._anatomy.wiring.neurons) <= 12
+        self.query(".column").last().styles.width = 70 if self._wide and few_columns else "1fr"
         self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -125,6 +127,7 @@ class InspectPane(Pane):
                 ]
             )
             self._analyse()
+            self.on_resize()
         self._show()
 
     def _analyse(self) -> None:
@@ -194,7 +197,14 @@ class InspectPane(Pane):
             if elite
             else anatomy.task.name
         )
-        scores = [plain(elite.score), plain(wording.fitted(f"held out {wording.held_out(elite)}", self.app.size.width), muted)] if elite else []
+        scores = (
+            [
+                plain(elite.score),
+                plain(wording.fitted(f"held out {wording.held_out(elite)}", self.app.size.width), muted),
+            ]
+            if elite
+            else []
+        )
         chance = self._chances.get(self._shown)
         measures = [f"Q {partition(network).q:.2f}", f"live Q {live_partition(network).q:.2f}"]
         measures[anatomy.live] += f" ({wording.chance(chance) if chance else 'chance …'})"

@@ -19,7 +19,7 @@ from neatscope_tui.panes.pane import Pane, Selection
 from neatscope_tui.widgets.drawing import Words, join, plain, retitle
 from neatscope_tui.widgets.heatmap import Heatmap
 from neatscope_tui.widgets.network import Diagram
-from neatscope_tui.widgets.plot import round_ticks
+from neatscope_tui.widgets.plot import Plot, Series, round_ticks
 from neatscope_tui.widgets.slider import Slider
 
 COLOURINGS: dict[str, Callable[[Elite], float | None]] = {
@@ -31,6 +31,7 @@ COLOURINGS: dict[str, Callable[[Elite], float | None]] = {
 }
 SHOWN_ANYWAY = ("modularity", "live-modularity", "neurons")
 HISTORY_STOPS = 50
+PROFILE_SECONDS = 3.0
 SKETCH_SECONDS = 0.12  # The drawing waits until the cursor rests.
 
 
@@ -72,16 +73,22 @@ class MapPane(Pane):
         self._colouring, self._zoomed, self._placed = 0, False, False
         self._heatmap, self._timeline = Heatmap(run.grid, run.axes), Slider(id="timeline", classes="panel")
         self._card, self._sketch = Words(id="card", classes="panel"), Diagram(id="sketch", sketch=True)
+        self._profile = Plot("")  # It takes the lines that are left over when the map's rows are all alike.
+        retitle(self._profile, f"best reward at each {run.axes[1].label}")
         self._heatmap.marked = selection.marked
         self._sketched: object = None
         self._sketch_timer: Timer | None = None
+        self._profile_timer: Timer | None = None
+        self._profile_delay = SKETCH_SECONDS
 
     def compose(self) -> ComposeResult:
-        yield self._heatmap
+        yield Container(self._heatmap, self._profile, classes="column")
         yield Container(self._card, self._sketch, self._timeline, id="beside", classes="column")
 
     def on_resize(self) -> None:
         self._sketch.display = self.size.height >= 28
+        spare = (self.size.height - 2) % self._run.grid[1] if self.size.height - 2 > self._run.grid[1] else 0
+        self._profile.display, self._profile.styles.height = spare >= 8, spare
         self._select()
 
     def sync(self) -> None:
@@ -98,6 +105,21 @@ class MapPane(Pane):
         )
         self._paint()
         self._select()
+        if self._profile_timer is None:
+            self._profile_timer = self.set_timer(self._profile_delay, self._draw_profile)
+
+    def _draw_profile(self) -> None:
+        rows: dict[int, float] = {}
+        for (_, y), elite in self._elites.items():
+            rows[y] = max(rows.get(y, elite.reward), elite.reward)
+        step, heights = self._run.axes[1].top / self._run.grid[1], sorted(rows)
+        self._profile.show(
+            [Series("", 0, [(y + 0.5) * step for y in heights], [round(rows[y], 1) for y in heights])]
+        )
+        self._profile_timer, self._profile_delay = (
+            None,
+            PROFILE_SECONDS if self._past is None else SKETCH_SECONDS,
+        )
 
     def _paint(self) -> None:
         name, measure = list(COLOURINGS.items())[self._colouring]

@@ -60,7 +60,12 @@ class MonitorPane(Pane, can_focus=False):
             Column("steps", 6, right=True, spare=7),
             Column("time", 8, right=True, spare=7),
         ]
-        self._table = Table("generations", columns, id="generations", follows=True)
+        self._table = Table(
+            "generations",
+            [column._replace(stretch=True) for column in columns],
+            id="generations",
+            follows=True,
+        )
 
     def compose(self) -> ComposeResult:
         yield self._vitals
@@ -76,6 +81,9 @@ class MonitorPane(Pane, can_focus=False):
     def on_resize(self) -> None:
         for index, plot in enumerate(self._plots):
             plot.display = self.size.width >= 150 or (index >= 2) == self._swapped
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "swap_plots" or self.app.size.width < 150
 
     def action_swap_plots(self) -> None:
         self._swapped = not self._swapped

@@ -86,8 +86,10 @@ class Heatmap(Drawing):
                 sign = (
                     "*" if (x, y) in marked else "·" if (x, y) not in shown else "?" if value is None else ""
                 )
-                roomy = value is not None and wide > len(
-                    number := tick_label(round(value, 0 if top - low > 20 else 2))
+                roomy = (
+                    value is not None
+                    and wide >= 5
+                    and wide > len(number := tick_label(round(value, 0 if top - low > 20 else 2)))
                 )
                 looks.append((fill, style, sign or (number if roomy and fill == " " else "")))
             for part in range(high):

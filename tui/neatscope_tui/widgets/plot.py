@@ -74,7 +74,10 @@ class Plot(Drawing):
                 label = plotext.colorize(one.label, plotext.pixel(_colour(self.palette.module(one.colour))))
                 figure.draw(figure.text(*points[-1], label, alignment="right"))
         xs, ys = zip(*(point for _, _, points in curves for point in points), strict=True)
-        for axis, values, most, least_step in (("x", xs, width // 9, 1), ("y", ys, min(height // 2 + 2, 9), 0)):
+        for axis, values, most, least_step in (
+            ("x", xs, width // 9, int(isinstance(xs[0], int))),
+            ("y", ys, min(height // 2 + 2, 9), 0),
+        ):
             low, high = min(values), max(values)
             high = high if high - low > 1e-6 else low + 1
             ticks = round_ticks(low, high, max(most, 4), least_step=least_step)

@@ -13,7 +13,7 @@ from neatscope_tui.widgets.drawing import Drawing, Line
 
 # For each kind of body: the metres from the bottom of the view to its top, and where the bottom is.
 VIEWS = {"walker": (4.6, None), "lander": (14.0, 0.0), "acrobot": (4.3, -2.15)}
-LEVELS = "▁▂▃▄▅▆▇█"
+LEVELS = "▁▂▃▄▅▆▇"
 
 
 def sparkline(values: Sequence[float], low: float, high: float) -> str:
@@ -54,13 +54,15 @@ class Stage(Drawing):
             self._family == "lander" and canvas.height < 30
         ):  # Too small to show it all: move in, and follow it.
             tall, bottom = 6.0, max(y - 3.5, 0.0)
+        if self._family == "walker":
+            tall = max(tall, canvas.height / 5)
         scale = canvas.height * 4 / tall
         wide = canvas.width * 2 / scale
         if bottom is None:
             # The walker crosses a page of ground at a time. A scrolling one would repaint it all in each frame.
             page = max(wide - 3.0, 1.0)
             left = x // page * page - 1.5
-            bottom = float(np.interp(np.linspace(left, left + wide, 30), *ground.T).min()) - 0.3
+            bottom = float(np.interp(np.linspace(left, left + wide, 30), *ground.T).min()) - tall / 12
         else:
             left = (
                 (ground[0, 0] + ground[-1, 0] - wide) / 2 if wide > np.ptp(ground[:, 0]) - 2 else x - wide / 2

@@ -14,7 +14,7 @@ from neatscope.search.grid import Cell
 from neatscope.search.tuned.variation import single_precision
 
 MAX_PARAMETERS = 200  # CMA's cost grows with the cube; a larger network has a random part of it tuned
-LEAST_SCALE, SMOOTHING = 1.0, 0.15
+LEAST_SCALE, LEAST_SIGMA, SMOOTHING = 1.0, 0.07, 0.15
 
 
 class Manner(NamedTuple):
@@ -70,6 +70,10 @@ class Emitter:
     def tell(self, samples: Floats, scores: Sequence[float], progress: float) -> None:
         """`progress` is the least rise in score that counts as one."""
         self.cma.tell([(sample, -score) for sample, score in zip(samples[:-1], scores, strict=False)])
+        if (
+            self.goal is None
+        ):  # With less noise, no sample falls, and nothing teaches the gait to keep its feet.
+            self.cma._sigma = max(self.cma._sigma, LEAST_SIGMA)
         mean = float(
             np.mean(sorted(scores)[len(scores) // 2 :])
         )  # A bold gait falls often, but goes further.

@@ -27,7 +27,7 @@ EMITTERS, CLIMBERS = 8, 2
 MUTANTS, MUTATION_SIZE, BLENDS = 24, 40, 24
 
 # All emitters begin as founders, each on its own random genome, since a first gait is rarely the best.
-FOUNDING, CLIMBING, STEERING = Manner(0.3, 24, 100), Manner(0.1, 48, 150), Manner(0.08, 20, 10)
+FOUNDING, CLIMBING, STEERING = Manner(0.2, 24, 100), Manner(0.1, 48, 150), Manner(0.08, 20, 10)
 FOUNDER_SCALE = 0.1  # At full size, random weights saturate every output.
 FIRST_CULL, CULL_EVERY = 40, 40  # in generations: the weakest founder gives up its place
 

@@ -1,0 +1,99 @@
+"""Verification, lesions and replays."""
+
+import statistics
+
+import numpy as np
+import pytest
+
+import neatscope
+from neatscope.analysis.lesions import silence
+from neatscope.analysis.replay import record
+from neatscope.genomes.neat_adapter import reference_network
+from neatscope.tasks.task import ACROBOT, LANDER, TASKS
+from support import CONTROLLERS, SMALL, build, cli_json, generation_of, random_network, wait_for
+
+
+def test_verify_finds_the_paper_s_optimism_and_stores_unseen_scores():
+    run = neatscope.run("lander", search="paper", generations=150, **SMALL)
+    found = neatscope.verify(run, episodes=10, champion_episodes=6)
+    unseen = {
+        cell: neatscope.score(elite.network, "lander", range(10)).tally()
+        for cell, elite in run.elites().items()
+    }
+    assert found.optimism == pytest.approx(
+        statistics.fmean(run.elite(*cell).reward - tally.reward for cell, tally in unseen.items())
+    )
+    assert found.optimism > 10
+
+    corrected = {}
+    for cell, tally in unseen.items():
+        moved = min(int(20 * tally.efforts[0] / (tally.efforts.sum() or 1)), 19), cell[1]
+        corrected[moved] = max(corrected.get(moved, -np.inf), tally.reward)
+    assert found.coverage == len(corrected) / 400 < run.status().coverage
+    assert found.qd_score == pytest.approx(sum(max(reward + 200, 0) for reward in corrected.values()))
+
+    champion = run.elite(*found.champion["cell"])
+    assert found.best == pytest.approx(
+        neatscope.score(champion.network, "lander", range(10, 16), engine="gymnasium").returns.mean()
+    )
+    assert (champion.held_out.reward, champion.held_out_engine) == (found.best, "gymnasium")
+    assert all(elite.held_out for elite in run.elites().values())
+    assert found.gymnasium_gap["cells"] > 4
+
+
+def test_a_live_run_can_be_verified():
+    run = neatscope.start("acrobot", search="paper", generations=10**9, **SMALL)
+    wait_for(lambda: generation_of(run.path) > 0)
+    found = cli_json("verify", run.path, "--episodes=2", "--champion-episodes=2", "--engine=gymnasium")
+    wait_for(lambda: generation_of(run.path) > found["generation"])
+    assert (run.verification()["best"], run.status().state) == (found["best"], "running")
+
+
+def test_lesions_find_the_module_that_does_the_work():
+    # One module pumps the elbow. The other, of the same size, drives an output that can never win.
+    pump = {(-6, 7): 5.0, (-5, 7): -5.0, (7, 2): 1.0}
+    idle = {(-1, 8): 1.0, (-3, 8): 1.0, (8, 1): 0.1}
+    intact, lesions = neatscope.lesion_modules(build(6, 3, pump | idle, {1: -0.9}), ACROBOT)
+    vital, useless = (
+        next(one for one in lesions if one.outputs == [name]) for name in ("torque +1", "torque 0")
+    )
+    assert intact.reward > -150
+    assert (vital.inputs, vital.hidden) == (["shoulder spin", "elbow spin"], 1)
+    assert vital.change.reward == pytest.approx(-500 - intact.reward, abs=30)
+    assert (useless.change.reward, useless.change.error) == (0, 0)
+    assert vital.excess <= 0 < useless.excess - 2 * useless.excess_error
+
+
+@pytest.mark.parametrize("recurrent", [False, True])
+def test_silencing_holds_an_input_or_an_output_at_its_mean(recurrent):
+    for seed in range(30):
+        network = random_network(seed, recurrent=recurrent, activations=("tanh",))
+        held, fed = reference_network(silence(network, [-2], {-2: 0.3})), reference_network(network)
+        muted = reference_network(silence(network, [1], {1: -0.4}))
+        for step, observation in enumerate(np.random.default_rng(seed).normal(size=(4, 6)).tolist()):
+            seen = 0.0 if recurrent and step == 0 else 0.3
+            assert held.activate(observation) == pytest.approx(
+                fed.activate([observation[0], seen, *observation[2:]])
+            )
+            assert muted.activate(observation)[1] == -0.4
+
+
+@pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
+def test_a_replay_is_the_gymnasium_episode(task):
+    network = neatscope.load_controller(CONTROLLERS / task.name / f"{task.name}-01.json")
+    replay, played = (
+        record(network, task, 4),
+        neatscope.score(network, task, [4], engine="gymnasium", workers=1),
+    )
+    assert (sum(replay.rewards.tolist()), len(replay.shapes)) == (
+        pytest.approx(played.returns[0]),
+        played.steps[0],
+    )
+    assert replay.shapes[0] != replay.shapes[-1]
+
+
+def test_drawing_the_lander_does_not_change_its_episode():
+    network = neatscope.load_controller(CONTROLLERS / "lander" / "lander-02.json")
+    drawn = record(network, LANDER, 0, picture_width=60)
+    assert drawn.rewards.tolist() == record(network, LANDER, 0).rewards.tolist()
+    assert drawn.pictures[0].size == (60, 40)

@@ -1,0 +1,152 @@
+import csv
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+from scipy import stats
+
+from neatscope import NeatscopeError
+from neatscope.analysis.studies import summary
+from neatscope.analysis.studies.definition import define_study
+from neatscope.analysis.studies.entanglement import entanglement
+from neatscope.analysis.studies.study import Study
+from support import cli, cli_json, refusal, spawn, wait_for, wait_until_gone
+
+STUDY = """
+seeds = 3
+test_episodes = 3
+[settings]
+task = "lander"
+method = "neat"
+population = 30
+generations = 25
+[[conditions]]
+name = "=plain [a] | $x^$"
+[[conditions]]
+drift = true
+"""
+
+
+def table(path):
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.mark.parametrize(
+    ("name", "seeds", "figure"),
+    [("experiment-1", 2, "curves"), ("experiment-2", 2, "importance"), ("experiment-3", 1, "maps")],
+)
+def test_each_of_the_paper_s_studies_runs_to_its_report(sessions, name, seeds, figure):
+    cli(
+        "study",
+        name,
+        "--seeds",
+        seeds,
+        "--generations=2",
+        "--population=6",
+        "--episodes=1",
+        "--test-episodes=1",
+    )
+    page = Path(cli("report", name).stdout.strip())
+    assert f"({figure}.png)" in page.read_text()
+    assert page.with_name(f"{figure}.png").read_bytes().startswith(b"\x89PNG")
+    assert "<svg" in page.with_name(f"{figure}.svg").read_text()
+    runs = table(page.with_name("runs.csv"))
+    assert len(runs) == 6 * seeds
+    assert all(row["generations"] == "2" and row["held_out"] for row in runs)
+
+
+def test_the_named_studies_are_the_paper_s_at_full_size():
+    _, study = define_study("experiment-2", {})
+    settings = [plan["settings"] for plan in study["conditions"].values()]
+    assert [one["q_importance"] for one in settings] == [0, 0.1, 0.125, 0.15, 0.175, 0.2]
+    assert {(one["generations"], one["population"], one["episodes"], one["stop_at"]) for one in settings} == {
+        (400, 400, 5, None)
+    }
+    assert len(study["seeds"]) == 20
+
+
+def test_a_study_killed_halfway_resumes_to_the_same_tables(sessions):
+    Path("study.toml").write_text(STUDY)
+    process = spawn("study", "study.toml", "--out", "killed")
+    wait_for(lambda: len(list(sessions.glob("killed/*.db"))) >= 4)
+    workers = psutil.Process(process.pid).children(recursive=True)
+    process.kill()
+    process.communicate()
+    wait_until_gone(workers)
+    assert cli_json("status", "killed")["finished"] < 6
+    cli("study", "study.toml", "--out", "killed")
+    cli("study", "study.toml", "--out", "calm", "--generations=10", "--seeds=2")
+    cli("study", "study.toml", "--out", "calm", "--detach")  # extended, in the background
+    wait_for(lambda: Study(sessions / "calm").status().state == "finished")
+    killed, calm = (Path(cli("report", name).stdout.strip()).parent for name in ("killed", "calm"))
+    for name in ("runs.csv", "summary.csv", "curves.csv", "tests.csv"):
+        assert table(killed / name) == table(calm / name) != []
+    assert table(calm / "runs.csv")[0]["condition"] == "'=plain [a] | $x^$"
+    assert "holds another study: population" in refusal(
+        "study", "study.toml", "--out", "calm", "--population=31"
+    )
+
+
+def test_a_detached_study_stops_and_resumes(sessions):
+    Path("study.toml").write_text(STUDY)
+    cli("study", "study.toml", "--generations=1000000", "--detach")
+    study = Study(sessions / "study")
+    wait_for(lambda: study.status().steps)
+    assert "stopped" in cli("stop", "study").stdout
+    assert {status.state for status in study.unfinished().values() if status} == {"stopped"}
+    steps = study.status().steps
+    cli("resume", "study")
+    wait_for(lambda: study.status().steps > steps)
+    cli("stop", "study")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("seeds = 3", "sedes = 3", "did you mean 'seeds'"),
+        ("seeds = 3", "seeds = [1, 1]", "different whole numbers"),
+        ("seeds = 3", "seeds = 100000000000", "the limit is 10,000"),
+        ("drift = true", "drfit = true", "did you mean 'drift'"),
+        ("drift = true", "seed = 4", "belongs to the study"),
+        ("drift = true", 'name = "Plain a x"', "too like it"),
+        ('"lander"', "lander", "not valid TOML.*line 5"),
+    ],
+)
+def test_mistakes_in_a_study_file(old, new, words):
+    Path("study.toml").write_text(STUDY.replace(old, new))
+    with pytest.raises(NeatscopeError, match=words):
+        define_study("study.toml", {})
+
+
+def test_intervals_and_tests_are_scipy_s_and_holm_s():
+    rng = np.random.default_rng(0)
+    a, b = rng.normal(0, 1, 7).tolist(), rng.normal(1, 3, 12).tolist()
+    found = summary.estimate(a)
+    assert (found.low, found.high) == pytest.approx(stats.ttest_1samp(a, 0).confidence_interval())
+    values = {name: dict.fromkeys(summary.TESTED, sample) for name, sample in (("a", a), ("b", b), ("c", b))}
+    tests, welch = (
+        summary.compare(values, {"a": "walker", "b": "walker", "c": "lander"}),
+        stats.ttest_ind(b, a, equal_var=False),
+    )
+    assert len(tests) == 3
+    assert (tests[0].p, tests[0].corrected_p) == pytest.approx((welch.pvalue, min(3 * welch.pvalue, 1)))
+    assert (tests[0].difference.low, tests[0].difference.high) == pytest.approx(welch.confidence_interval())
+    assert summary.holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
+
+
+def synthetic_maps(seed, interaction):
+    rng, (x, y) = np.random.default_rng(seed), np.mgrid[0:1:20j, 0:1:20j]
+    truth = 100 * np.sin(4 * x) - 150 * y**2 + interaction * np.exp(-((x - y) ** 2) / 0.03)
+    maps = [truth + rng.normal(0, 25, truth.shape) + rng.normal(0, 40) for _ in range(5)]
+    return [np.where((rng.random(truth.shape) < 0.2) | (x + y > 1.6), np.nan, one) for one in maps]
+
+
+def test_entanglement_tells_interacting_maps_from_additive_ones():
+    for seed in range(8):
+        additive, tangled = entanglement(synthetic_maps(seed, 0)), entanglement(synthetic_maps(seed, 120))
+        assert additive.low < 0
+        assert abs(additive.mean) < 0.06
+        assert 0.4 < tangled.low < tangled.mean < tangled.high < 1
+    assert entanglement(synthetic_maps(0, 120)[:2]) is None

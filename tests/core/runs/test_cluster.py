@@ -1,0 +1,51 @@
+import socket
+from pathlib import Path
+
+import psutil
+
+from dask_cluster import cluster
+from support import SMALL, cli, cli_json, flags, generation_of, outcome, refusal, spawn, wait_for
+
+STUDY = 'task = "acrobot"\nmethod = "neat"\npopulation = 10\ngenerations = 3\nseeds = 3\ntest_episodes = 3\n'
+
+
+def test_a_cluster_gives_the_local_result_even_if_a_worker_is_killed(sessions):
+    Path("study.toml").write_text(STUDY)
+    settings = ["lander", *flags(**SMALL, generations=40)]
+    with cluster() as (address, workers):
+        cli("study", "study.toml", "--scheduler", address, "--out", "far-study")
+        process = spawn("run", *settings, "--scheduler", address, "--out", "far")
+        wait_for(lambda: generation_of(sessions / "far.db") >= 1)
+        assert process.poll() is None
+        workers[0].kill()
+        errors = process.communicate(timeout=120)[1]
+        assert process.returncode == 0, errors
+        verified = cli_json("verify", "far", "--episodes=3", "--scheduler", address)
+    cli("run", *settings, "--out", "near")
+    cli("study", "study.toml", "--out", "near-study")
+    assert verified == cli_json("verify", "near", "--episodes=3")
+    assert outcome(sessions / "far.db") == outcome(sessions / "near.db")
+    assert outcome(sessions / "far-study" / "all-seed3.db") == outcome(
+        sessions / "near-study" / "all-seed3.db"
+    )
+
+
+def test_an_unreachable_scheduler_is_an_error_before_any_run_is_made(sessions):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        assert "no Dask scheduler answers" in refusal(
+            "run", "acrobot", "--scheduler", "{}:{}".format(*unused.getsockname())
+        )
+    assert not sessions.exists()
+
+
+def test_nothing_listens_without_a_cluster(sessions):
+    process = spawn("run", "CartPole-v1", "--population=10", "--out", "local")
+    wait_for(
+        lambda: generation_of(sessions / "local.db") >= 0 and len(psutil.Process(process.pid).children()) > 1
+    )
+    family = [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]
+    connections = [connection for member in family for connection in member.net_connections("inet")]
+    process.terminate()
+    process.communicate()
+    assert connections == []

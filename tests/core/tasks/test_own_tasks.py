@@ -1,0 +1,95 @@
+import pytest
+
+import neatscope
+from neatscope import NeatscopeError, find_task
+from neatscope.tasks.task import ACROBOT, LANDER, WALKER
+from support import DATA, METHODS, build, cli, with_user_code
+
+
+@pytest.fixture
+def user_code(monkeypatch):
+    monkeypatch.syspath_prepend(DATA)
+    monkeypatch.setenv("PYTHONPATH", str(DATA))
+
+
+@pytest.mark.parametrize(
+    ("name", "task"),
+    [
+        ("Walker", WALKER),
+        ("bipedalwalker-v2", WALKER),
+        ("BipedalWalker-v3", WALKER),
+        (" LunarLanderContinuous-v2", LANDER),
+        ("Acrobot-v0", ACROBOT),
+    ],
+)
+def test_other_names_of_the_three_tasks(name, task):
+    assert find_task(name) is task
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("walkr", "did you mean 'walker'"),
+        ("CartPole-v9", "did you mean 'CartPole-v"),
+        ("FrozenLake-v1", "observes a Discrete space"),
+        ("CarRacing-v3", r"shape \(96, 96, 3\)"),
+        ("nowhere:Env-v0", "cannot import 'nowhere'"),
+    ],
+)
+def test_what_cannot_be_a_task_is_refused(name, words):
+    with pytest.raises(NeatscopeError, match=words):
+        find_task(name)
+
+
+def test_a_variant_keeps_the_names_but_not_the_compiled_engine():
+    for task in (find_task("BipedalWalkerHardcore-v3"), find_task("walker", {"hardcore": True})):
+        assert (task.family, task.outputs, task.compiled) == ("walker", WALKER.outputs, False)
+    assert (find_task("LunarLander-v3").family, find_task("LunarLander-v3").choices) == ("", (0, 1, 2, 3))
+    with pytest.raises(NeatscopeError, match="unexpected keyword argument 'hardcor'"):
+        find_task("walker", {"hardcor": True})
+
+
+def test_outputs_are_scaled_to_the_action_bounds(user_code):
+    task = find_task("user_code:Reach-v0", {"goal": 6.0})
+    returns = [
+        neatscope.score(build(2, 1, {}, {0: bias}), task, [0], workers=1).returns[0] for bias in (-3, 0, 0.5)
+    ]
+    assert returns == [-5 * 1.0, -5 * 1.5, -5 * 2.75]
+    choosing = find_task("user_code:Reach-v0", {"discrete": True})
+    assert neatscope.score(build(2, 3, {}, {1: 0.5, 2: 0.5}), choosing, [0], workers=1).returns[0] == 0
+
+
+@pytest.mark.parametrize("method", ["neat", "tuned"])
+def test_cartpole_is_solved(method):
+    limit = {"generations": 4, "stop_at": 475} if method == "tuned" else {}
+    run = neatscope.run("CartPole-v1", **METHODS[method], population=60, seed=1, **limit)
+    assert neatscope.score(run.best().network, run.task).returns.mean() >= 475
+
+
+@pytest.mark.parametrize("task", ["Pendulum-v1", "BipedalWalkerHardcore-v3"])
+@pytest.mark.parametrize("method", ["neat", "paper"])
+def test_other_environments_run(task, method):
+    run = neatscope.run(task, **METHODS[method], population=4, episodes=1, generations=2, seed=1)
+    assert (run.status().state, run.status().generation, run.best().held_out_engine) == (
+        "finished",
+        2,
+        "gymnasium",
+    )
+
+
+def test_arguments_bounds_and_a_descriptor_from_the_command_line():
+    options = ["--env-arg", "goal=9", "--reward-bounds=-20,0", "--axes", "user_code:density,modularity"]
+    cli(
+        "run",
+        "user_code:Reach-v0",
+        *options,
+        "--population=10",
+        "--generations=6",
+        "--out=own",
+        env=with_user_code(),
+    )
+    run = neatscope.open_run("own")
+    assert (run.task.env_args, run.user_code) == ({"goal": 9}, ["user_code:Reach-v0", "user_code:density"])
+    assert run.status().qd_score == pytest.approx(sum(elite.reward + 20 for elite in run.elites().values()))
+    assert all(elite.position[0] == elite.connections / 20 for elite in run.elites().values())
+    assert run.best().policy()([0.0, 0.0])[0] == pytest.approx(9, abs=0.6)
