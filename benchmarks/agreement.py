@@ -30,9 +30,7 @@ def judge(returns, reference, contact=0.0, reference_contact=0.0):
     # Ranks get the same allowance of 0.5.
     higher = mannwhitneyu(returns - 0.5, reference, alternative="greater").pvalue
     lower = mannwhitneyu(returns + 0.5, reference, alternative="less").pvalue
-    differs = (
-        abs(gap) > noise + 0.5 or min(higher, lower) < norm.sf(4) or abs(contact - reference_contact) > 0.02
-    )
+    differs = abs(gap) > noise + 0.5 or min(higher, lower) < norm.sf(4) or abs(contact - reference_contact) > 0.02
     return Verdict(gap, max(abs(gap) - noise, 0.0), bool(differs))
 
 
@@ -48,8 +46,7 @@ def play(task, files, engine, seeds=SEEDS):
 def compare(task, files, seeds=SEEDS):
     pairs = zip(play(task, files, "compiled", seeds), play(task, files, "gymnasium", seeds), strict=True)
     return [
-        (b.returns.mean(), judge(a.returns, b.returns, foot_contact(task, a), foot_contact(task, b)))
-        for a, b in pairs
+        (b.returns.mean(), judge(a.returns, b.returns, foot_contact(task, a), foot_contact(task, b))) for a, b in pairs
     ]
 
 

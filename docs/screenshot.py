@@ -31,13 +31,9 @@ def by_character(run):
 def save(app, out):
     svg = re.sub(r"@font-face \{.*?\}", "", app.export_screenshot(title="neatscope"), flags=re.DOTALL)
     svg = re.sub(
-        r'<text class="([^"]+)" x="([^"]+)" y="([^"]+)" textLength="([^"]+)"[^>]*>([^<]*)</text>',
-        by_character,
-        svg,
+        r'<text class="([^"]+)" x="([^"]+)" y="([^"]+)" textLength="([^"]+)"[^>]*>([^<]*)</text>', by_character, svg
     )
-    Path(out).write_bytes(
-        bytes(resvg_py.svg_to_bytes(svg_string=svg.replace("Fira Code", "DejaVu Sans Mono")))
-    )
+    Path(out).write_bytes(bytes(resvg_py.svg_to_bytes(svg_string=svg.replace("Fira Code", "DejaVu Sans Mono"))))
 
 
 async def main(name, out, size, *keys):

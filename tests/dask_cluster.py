@@ -20,9 +20,7 @@ def cluster(workers=2):
         def start(*arguments):
             quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
             local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-            processes.append(
-                subprocess.Popen([sys.executable, "-m", "dask", *arguments, *local], cwd=folder, **quiet)
-            )
+            processes.append(subprocess.Popen([sys.executable, "-m", "dask", *arguments, *local], cwd=folder, **quiet))
 
         processes, note = [], Path(folder) / "scheduler.json"
         try:

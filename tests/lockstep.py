@@ -35,9 +35,7 @@ def overwrite(bodies, shapes, state):
     for body, shape, row in zip(bodies, shapes, state, strict=False):
         body["pose"], body["motion"] = tuple(row[:3]), tuple(row[3:])
         body["sin"], body["cos"] = np.sin(row[2]), np.cos(row[2])
-        corners = complex(*row[:2]) + (shape["corners"]["x"] + 1j * shape["corners"]["y"]) * np.exp(
-            1j * row[2]
-        )
+        corners = complex(*row[:2]) + (shape["corners"]["x"] + 1j * shape["corners"]["y"]) * np.exp(1j * row[2])
         body["outline"]["x"], body["outline"]["y"] = corners.real, corners.imag
 
 

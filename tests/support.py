@@ -34,9 +34,7 @@ def flags(**settings):
 
 
 def cli(*arguments, ok=True, **options):
-    done = subprocess.run(
-        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options
-    )
+    done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options)
     assert "Traceback" not in done.stderr, done.stderr
     assert (done.returncode == 0) == ok, done.stderr
     return done
@@ -53,12 +51,7 @@ def refusal(*arguments, **options):
 
 
 def spawn(*arguments, **options):
-    streams = {
-        "stdout": subprocess.DEVNULL,
-        "stderr": subprocess.PIPE,
-        "stdin": subprocess.DEVNULL,
-        "text": True,
-    }
+    streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL, "text": True}
     return subprocess.Popen([*COMMAND, *map(str, arguments)], **(streams | options))
 
 
@@ -124,6 +117,4 @@ def random_network(seed, inputs=6, outputs=3, recurrent=False, activations=ACTIV
         tuple(rng.choices(AGGREGATIONS, k=len(order))), links, tuple(rng.random() < 0.85 for _ in links), recurrent,
     )  # fmt: skip
     numbers = np.random.default_rng(seed).normal
-    return Network(
-        wiring, numbers(0, 0.7, len(links)), numbers(0, 0.7, len(order)), numbers(1, 0.2, len(order))
-    )
+    return Network(wiring, numbers(0, 0.7, len(links)), numbers(0, 0.7, len(order)), numbers(1, 0.2, len(order)))

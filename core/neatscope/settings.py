@@ -8,15 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    JsonValue,
-    ValidationError,
-    model_validator,
-)
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
 from neatscope.engines.engine import EngineName, choose_engine
 from neatscope.errors import NeatscopeError, unknown
@@ -129,13 +121,9 @@ def parse_env_args(pairs: list[str] | None) -> dict[str, Any]:
     for pair in pairs or ():
         key, equals, text = (part.strip() for part in pair.partition("="))
         if not key or not equals:
-            raise NeatscopeError(
-                f"an environment argument is KEY=VALUE, such as hardcore=true (got {pair!r})"
-            )
+            raise NeatscopeError(f"an environment argument is KEY=VALUE, such as hardcore=true (got {pair!r})")
         try:
-            arguments[key] = json.loads(
-                {"true": "true", "false": "false", "none": "null"}.get(text.lower(), text)
-            )
+            arguments[key] = json.loads({"true": "true", "false": "false", "none": "null"}.get(text.lower(), text))
         except ValueError:
             arguments[key] = text
     return arguments
@@ -185,11 +173,7 @@ def plan_run(settings: Settings) -> Plan:
         raise NeatscopeError(
             f"the modularity reward needs the range of {task.name}'s rewards; give --reward-bounds A,B"
         )
-    shape = {
-        "num_inputs": len(task.inputs),
-        "num_outputs": len(task.outputs),
-        "feed_forward": not task.recurrent,
-    }
+    shape = {"num_inputs": len(task.inputs), "num_outputs": len(task.outputs), "feed_forward": not task.recurrent}
     sections = paper_sections({**task.neat_options, **shape})
     text = read_text(settings.neat_config) if settings.neat_config else None
     with blaming(settings.neat_config or task.name):
@@ -222,11 +206,6 @@ def _defaults(settings: Settings, task: Task, from_file: Mapping[str, str]) -> d
         return defaults | {"steps": task.step_budget}
     if algorithm == "paper":
         return defaults | {"generations": 30_000}
-    endless = settings.drift or from_file.get("no_fitness_termination", "").lower() in (
-        "true",
-        "yes",
-        "on",
-        "1",
-    )
+    endless = settings.drift or from_file.get("no_fitness_termination", "").lower() in ("true", "yes", "on", "1")
     target = from_file.get("fitness_threshold", task.neat_target)
     return defaults | {"generations": 400, "stop_at": None if endless or target == "inf" else target}

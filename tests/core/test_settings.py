@@ -13,11 +13,7 @@ def planned(task="walker", **values):
 
 
 def test_defaults_are_the_paper_s_for_its_methods():
-    paper, neat, tuned = (
-        planned(search="paper").settings,
-        planned("lander", method="neat"),
-        planned().settings,
-    )
+    paper, neat, tuned = (planned(search="paper").settings, planned("lander", method="neat"), planned().settings)
     assert (paper.axes, paper.generations, paper.episodes, paper.population) == (
         ("torque", "modularity"),
         30_000,
@@ -25,10 +21,10 @@ def test_defaults_are_the_paper_s_for_its_methods():
         400,
     )
     assert (neat.settings.generations, neat.settings.stop_at, neat.settings.episodes) == (400, 280, 10)
-    assert (
-        neat.neat["DefaultStagnation"]["max_stagnation"],
-        neat.neat["DefaultReproduction"]["elitism"],
-    ) == ("15", "2")
+    assert (neat.neat["DefaultStagnation"]["max_stagnation"], neat.neat["DefaultReproduction"]["elitism"]) == (
+        "15",
+        "2",
+    )
     assert (tuned.search, tuned.axes, tuned.engine, tuned.generations) == (
         "tuned",
         ("torque", "live-modularity"),
@@ -40,11 +36,7 @@ def test_defaults_are_the_paper_s_for_its_methods():
 
 def test_values_as_people_type_them():
     found = planned(
-        method="MAP_Elites",
-        axes="Contact, LIVE_modularity",
-        grid="30 X 10",
-        generations="30,000",
-        steps="1.5G",
+        method="MAP_Elites", axes="Contact, LIVE_modularity", grid="30 X 10", generations="30,000", steps="1.5G"
     ).settings
     assert (found.axes, found.grid, found.generations, found.steps) == (
         ("contact", "live-modularity"),
@@ -83,9 +75,7 @@ def test_mistakes_are_named(values, words):
 
 def test_a_toml_file_under_flags():
     Path("run.toml").write_text(
-        'task = "lander"\nQ-Importance = 0.1\ngrid = [5, 6]\nsteps = 1e6\nseed = 3\n',
-        "utf-8-sig",
-        newline="\r\n",
+        'task = "lander"\nQ-Importance = 0.1\ngrid = [5, 6]\nsteps = 1e6\nseed = 3\n', "utf-8-sig", newline="\r\n"
     )
     settings = read_settings(Path("run.toml"), {"seed": "4", "generations": "7"})
     assert (settings.q_importance, settings.grid, settings.seed, settings.steps, settings.generations) == (
@@ -114,9 +104,7 @@ def old_config(task="acrobot", **changes):
 
 
 def test_a_neat_python_configuration_shapes_the_run_and_is_kept_in_it():
-    config = old_config(
-        activation_default="tanh", activation_options="tanh  relu", num_hidden="2", feed_forward="True"
-    )
+    config = old_config(activation_default="tanh", activation_options="tanh  relu", num_hidden="2", feed_forward="True")
     assert planned("acrobot", method="neat", neat_config=config).settings.stop_at == -70
     run = neatscope.run("acrobot", method="neat", neat_config=config, generations=1)
     Path(config).unlink()

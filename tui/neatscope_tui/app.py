@@ -37,11 +37,7 @@ class Explorer(App[None]):
     ]
 
     def __init__(
-        self,
-        subject: Path | Specimen | None = None,
-        *,
-        ascii_only: bool = False,
-        few_colours: bool | None = None,
+        self, subject: Path | Specimen | None = None, *, ascii_only: bool = False, few_colours: bool | None = None
     ) -> None:
         super().__init__()
         self._subject, self._ascii_only = subject, ascii_only
@@ -51,9 +47,7 @@ class Explorer(App[None]):
             if few_colours is None
             else few_colours
         )
-        self._trusted = (
-            {subject.task.env_id} if isinstance(subject, Specimen) else set()
-        )  # The user typed that one.
+        self._trusted = {subject.task.env_id} if isinstance(subject, Specimen) else set()  # The user typed that one.
         self.analyst, self.recorder, self._labourer = Assistant(), Assistant(), Assistant()
         self.activity = ""
         self.animation_level = "none"
@@ -150,10 +144,9 @@ class Explorer(App[None]):
         """Asks before running code that a file names."""
         from neatscope_tui.dialogs.dialog import Question
 
-        words = f"This imports and runs {', '.join(dict.fromkeys(names))}, which the file names. Allow it only if you trust that code."
-        if not self.trusts(names) and await self.push_screen_wait(
-            Question("Run this code?", words, "Run it")
-        ):
+        listed = ", ".join(dict.fromkeys(names))
+        words = f"This imports and runs {listed}, which the file names. Allow it only if you trust that code."
+        if not self.trusts(names) and await Question("Run this code?", words, "Run it").ask(self):
             self.trust(names)
         return self.trusts(names)
 
@@ -187,9 +180,7 @@ class Explorer(App[None]):
         for effect, (active, *_) in self._actions(screen).items():
             key = self.get_key_display(Binding(active.binding.key, ""))
             yield SystemCommand(
-                effect.capitalize(),
-                f"key: {key}",
-                partial(self.run_action, active.binding.action, active.node),
+                effect.capitalize(), f"key: {key}", partial(self.run_action, active.binding.action, active.node)
             )
 
     def action_switch_theme(self) -> None:

@@ -27,14 +27,10 @@ class Assistant:
         self._process: subprocess.Popen[bytes] | None = None
         self._turn = asyncio.Lock()
 
-    async def call(
-        self, work: Callable[[], Result], on_progress: Callable[[str], None] | None = None
-    ) -> Result:
+    async def call(self, work: Callable[[], Result], on_progress: Callable[[str], None] | None = None) -> Result:
         async with self._turn:
             if self._process is None:
-                self._process = spawn(
-                    __name__, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
-                )
+                self._process = spawn(__name__, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
             assert self._process.stdin and self._process.stdout
             try:
                 pickle.dump(work, self._process.stdin)

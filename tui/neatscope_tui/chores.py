@@ -32,8 +32,7 @@ def verify_run(run: Run) -> str:
     found = verify(run, progress=lambda stage, done, total: report_progress(f"{stage} {done / total:.0%}"))
     return (
         f"Best in Gymnasium: {Score.from_data(found.champion)}. Corrected coverage {found.coverage:.0%}; "
-        f"optimism {found.optimism:.1f}."
-        + ("" if found.stored else " The run is read-only, so this was not stored.")
+        f"optimism {found.optimism:.1f}." + ("" if found.stored else " The run is read-only, so this was not stored.")
     )
 
 

@@ -52,9 +52,7 @@ def overview(path: Path) -> Overview:
     except (NeatscopeError, OSError) as error:
         return Overview(path, "unreadable", error=one_line(error))
     method, work = wording.METHODS[session.algorithm], wording.generation(session, status)
-    return Overview(
-        path, status.state, session.task.name, method, status.progress, work, status.error, status
-    )
+    return Overview(path, status.state, session.task.name, method, status.progress, work, status.error, status)
 
 
 def halt(path: Path, request: Request) -> str:

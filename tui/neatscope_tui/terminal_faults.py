@@ -32,9 +32,7 @@ def tolerate_stray_bytes() -> None:
     """An old-style mouse report past column 95 is not UTF-8, and crashes Textual (its issues 6668 and 6456)."""
     from textual.drivers import linux_driver
 
-    vars(linux_driver)["getincrementaldecoder"] = lambda name: partial(
-        codecs.getincrementaldecoder(name), "replace"
-    )
+    vars(linux_driver)["getincrementaldecoder"] = lambda name: partial(codecs.getincrementaldecoder(name), "replace")
 
 
 def _braille_as_ascii(dots: int) -> str:
@@ -46,7 +44,7 @@ def _braille_as_ascii(dots: int) -> str:
     return "-" if middle else "'" if top else "." if bottom else " "
 
 
-_TO_ASCII = {
+_TO_ASCII: dict[int, str | int] = {
     **dict.fromkeys(range(0x2500, 0x2580), "+"),
     **dict.fromkeys(range(0x2580, 0x25A0), "#"),
     **{0x2800 + dots: _braille_as_ascii(dots) for dots in range(256)},

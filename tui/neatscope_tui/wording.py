@@ -35,6 +35,10 @@ def generation(run: Run, status: Status) -> str:
     return f"gen {status.generation:,}" + (f"/{limit:,}" if limit else "")
 
 
+def work(status: Status) -> str:
+    return f"{count(status.steps)} steps in {duration(status.seconds)}"
+
+
 def pace(status: Status) -> str:
     left = "" if status.seconds_left is None else f"  {duration(status.seconds_left)} left"
     return f"{count(status.steps_per_second)} steps/s{left}"
@@ -74,8 +78,4 @@ def chance(found: "Chance") -> str:
 
 def brief(score: Score | None) -> str:
     """For a table that gives the episode count elsewhere."""
-    return (
-        ""
-        if score is None
-        else f"{score.reward:.1f}" + ("" if score.error is None else f" ± {score.error:.1f}")
-    )
+    return "" if score is None else f"{score.reward:.1f}" + ("" if score.error is None else f" ± {score.error:.1f}")

@@ -59,9 +59,7 @@ class Anatomy:
                 waiting[target] -= 1
                 if not waiting[target]:
                     order.append(target)
-        layers = [
-            tuple(node for node in depths if depths[node] == depth) for depth in sorted(set(depths.values()))
-        ]
+        layers = [tuple(node for node in depths if depths[node] == depth) for depth in sorted(set(depths.values()))]
         return [self.by_module(nodes) for nodes in (self.wiring.inputs, *layers, self.wiring.outputs)]
 
     def positions(self) -> dict[int, tuple[float, float]]:

@@ -48,12 +48,7 @@ def silence(network: Network, nodes: Collection[int], means: Mapping[int, float]
     neurons = {
         node: (activation, aggregation, bias, response)
         for node, activation, aggregation, bias, response in zip(
-            wiring.neurons,
-            wiring.activations,
-            wiring.aggregations,
-            network.biases,
-            network.responses,
-            strict=True,
+            wiring.neurons, wiring.activations, wiring.aggregations, network.biases, network.responses, strict=True
         )
     }
     # An input cannot be overwritten, so a new neuron stands in for it.
@@ -91,17 +86,12 @@ def lesion_modules(
     """The intact network's score, and the effect of silencing each module, all on the same unseen episodes."""
     anatomy, wiring, rng = Anatomy(network, task, live=live), network.wiring, random.Random(0)
     kinds = [
-        [node for node in kind if node in anatomy.module_of]
-        for kind in (wiring.inputs, wiring.hidden, wiring.outputs)
+        [node for node in kind if node in anatomy.module_of] for kind in (wiring.inputs, wiring.hidden, wiring.outputs)
     ]
-    members = [
-        [anatomy.members(module, tuple(kind)) for kind in kinds] for module in range(len(anatomy.modules))
-    ]
+    members = [[anatomy.members(module, tuple(kind)) for kind in kinds] for module in range(len(anatomy.modules))]
 
     def lookalike(own: list[list[int]]) -> frozenset[int]:
-        return frozenset(
-            node for part, kind in zip(own, kinds, strict=True) for node in rng.sample(kind, len(part))
-        )
+        return frozenset(node for part, kind in zip(own, kinds, strict=True) for node in rng.sample(kind, len(part)))
 
     groups = [
         [frozenset(module.nodes), *(lookalike(own) for _ in range(CONTROLS))]

@@ -49,7 +49,8 @@ def record(network: Network, task: Task, seed: int, *, picture_width: int = 0) -
         env = make_environment(spec, task.env_args, render_mode="rgb_array")
     nodes, outline = network.wiring.inputs + network.wiring.neurons, _OUTLINES.get(task.family)
     stride = math.ceil(task.max_steps / MAX_PICTURES)
-    activations, rewards, shapes, pictures = [], [], [], []
+    activations, shapes, pictures = [], [], []
+    rewards: list[float] = []
 
     def after_step(reward: float) -> None:
         values = policy.activations()
@@ -78,9 +79,7 @@ def _picture(frame: Any, width: int) -> "Image":
 
 
 def _bodies(*bodies: Any) -> list[Line]:
-    outlines = [
-        [tuple(body.transform * corner) for corner in body.fixtures[0].shape.vertices] for body in bodies
-    ]
+    outlines = [[tuple(body.transform * corner) for corner in body.fixtures[0].shape.vertices] for body in bodies]
     return [[*corners, corners[0]] for corners in outlines]
 
 

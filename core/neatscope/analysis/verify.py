@@ -75,17 +75,13 @@ def verify(
         ranked = sorted(rescored, key=lambda one: -one.score.reward)
         finalists = list({one.id: one for one in (own, *(one.elite for one in ranked[:FINALISTS]))}.values())
         progress("choosing the champion", 0, 1)
-        champion = finalists[
-            choose_best(player, [one.network for one in finalists], choosing_seeds(final_count))[0]
-        ]
+        champion = finalists[choose_best(player, [one.network for one in finalists], choosing_seeds(final_count))[0]]
 
     sample = ranked[:: math.ceil(len(ranked) / SAMPLE_CELLS)] if player.name == "compiled" else []
     trials = [Trial(champion.network, range(len(seeds), len(seeds) + final_count))]
     trials += [Trial(one.elite.network, seeds[:SAMPLE_EPISODES]) for one in sample]
     with Engine(run.task, "gymnasium", workers=workers, scheduler=scheduler) as reference:
-        final, *checks = reference.evaluate(
-            trials, progress=lambda *done: progress("checking in Gymnasium", *done)
-        )
+        final, *checks = reference.evaluate(trials, progress=lambda *done: progress("checking in Gymnasium", *done))
     best = final.tally().score
     if not math.isfinite(best.reward):
         raise NeatscopeError(f"the champion of {run.name} scores NaN in Gymnasium; check the environment")
@@ -115,9 +111,7 @@ def verify(
     return result
 
 
-def _rescore(
-    run: Run, elites: list[Elite], engine: Engine, seeds: range, progress: Progress
-) -> list[_Rescored]:
+def _rescore(run: Run, elites: list[Elite], engine: Engine, seeds: range, progress: Progress) -> list[_Rescored]:
     across, up = (find_descriptor(axis.name, run.task) for axis in run.axes)
     trials = [Trial(elite.network, seeds) for elite in elites]
     played = engine.evaluate(trials, progress=lambda *done: progress("scoring the map", *done))
@@ -133,8 +127,6 @@ def _rescore(
 
 def _gap(sample: Sequence[_Rescored], checks: Sequence[Episodes]) -> dict[str, Any] | None:
     pairs = zip(sample, checks, strict=True)
-    gaps = [
-        gap for one, check in pairs for gap in (one.episodes.returns[: len(check)] - check.returns).tolist()
-    ]
+    gaps = [gap for one, check in pairs for gap in (one.episodes.returns[: len(check)] - check.returns).tolist()]
     gaps = [gap for gap in gaps if math.isfinite(gap)]
     return score_data(Score.of(gaps)) | {"cells": len(sample)} if gaps else None

@@ -36,9 +36,7 @@ def choose_engine(task: Task, name: str | None) -> EngineName:
     if name and name not in get_args(EngineName):
         raise unknown("engine", name, get_args(EngineName))
     if name == "compiled" and not task.compiled:
-        raise NeatscopeError(
-            f"the compiled engine has only the three standard tasks; run {task.name} on gymnasium"
-        )
+        raise NeatscopeError(f"the compiled engine has only the three standard tasks; run {task.name} on gymnasium")
     return "compiled" if task.compiled and name != "gymnasium" else "gymnasium"
 
 
@@ -112,10 +110,7 @@ class Engine:
         counts = [len(trial.seeds) for trial in trials]
         owners = np.repeat(np.arange(len(trials)), counts)
         seeds = np.array([seed for trial in trials for seed in trial.seeds], np.int64)
-        playlist, shares = (
-            Playlist([trial.network for trial in trials], owners, seeds),
-            self._share_out(len(seeds)),
-        )
+        playlist, shares = (Playlist([trial.network for trial in trials], owners, seeds), self._share_out(len(seeds)))
         for restarts_left in reversed(range(WORKER_RESTARTS + 1)):
             try:
                 parts = self._run([playlist.select(rows) for rows in shares], meanwhile, progress)
@@ -148,10 +143,7 @@ class Engine:
             raise CancelledError
 
     def _run(
-        self,
-        playlists: list[Playlist],
-        meanwhile: Callable[[], None],
-        progress: Callable[[int, int], None] | None,
+        self, playlists: list[Playlist], meanwhile: Callable[[], None], progress: Callable[[int, int], None] | None
     ) -> list[Episodes]:
         submit, check = (
             self._workers.executor.submit,

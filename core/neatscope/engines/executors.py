@@ -31,18 +31,14 @@ def available_cores() -> int:
 
 def threads(count: int) -> Workers:
     pool = ThreadPoolExecutor(count)
-    return Workers(
-        pool, lambda: count, lambda: pool.shutdown(wait=False, cancel_futures=True), shares_memory=True
-    )
+    return Workers(pool, lambda: count, lambda: pool.shutdown(wait=False, cancel_futures=True), shares_memory=True)
 
 
 def processes(count: int) -> Workers:
     """loky's pool, since the standard one would run the user's script again in each worker."""
     from loky import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(
-        count, initializer=_follow_parent, initargs=(os.getpid(),), env=ONE_BLAS_THREAD
-    )
+    pool = ProcessPoolExecutor(count, initializer=_follow_parent, initargs=(os.getpid(),), env=ONE_BLAS_THREAD)
     return Workers(pool, lambda: count, lambda: pool.shutdown(kill_workers=True))
 
 

@@ -35,9 +35,7 @@ def _environment(spec: Any, task: Task) -> Any:
     return _kept.env
 
 
-def play_episode(
-    env: Any, policy: Policy, seed: int, after_step: Callable[[float], None] | None = None
-) -> Episodes:
+def play_episode(env: Any, policy: Policy, seed: int, after_step: Callable[[float], None] | None = None) -> Episodes:
     """One episode. `after_step` is told each reward."""
     task, activate = policy.task, policy.net.activate
     dtype = env.action_space.dtype if task.action_ranges else None
@@ -68,9 +66,7 @@ def play_episode(
             if terminated or truncated:
                 break
     except Exception as error:
-        raise NeatscopeError(
-            f"{task.name} failed in the episode with seed {seed}: {one_line(error)}"
-        ) from error
+        raise NeatscopeError(f"{task.name} failed in the episode with seed {seed}: {one_line(error)}") from error
     means = np.reshape(observations, (-1, len(task.inputs))).sum(axis=0) / steps
     sound = math.isfinite(total + means.sum())
     worked = _efforts(task, np.reshape(outputs, (-1, len(task.outputs)))).sum(axis=0)

@@ -30,9 +30,7 @@ def controller(specimen: Specimen) -> str:
 
     origin = specimen.origin | {"modules": partition(specimen.network).modules}
     task = specimen.task
-    return controller_json(
-        specimen.network, {"task": task.env_id, "env_args": dict(task.env_args), "origin": origin}
-    )
+    return controller_json(specimen.network, {"task": task.env_id, "env_args": dict(task.env_args), "origin": origin})
 
 
 def gif(specimen: Specimen) -> bytes:
@@ -41,13 +39,9 @@ def gif(specimen: Specimen) -> bytes:
 
     replay = record(specimen.network, specimen.task, 0, picture_width=GIF_WIDTH)
     if not replay.pictures:
-        raise NeatscopeError(
-            f"{specimen.task.name} cannot draw itself (no rgb_array mode); choose another format"
-        )
+        raise NeatscopeError(f"{specimen.task.name} cannot draw itself (no rgb_array mode); choose another format")
     palette, data = replay.pictures[len(replay.pictures) // 2].quantize(64), io.BytesIO()
-    first, *rest = (
-        picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in replay.pictures
-    )
+    first, *rest = (picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in replay.pictures)
     milliseconds = max(1000 * replay.picture_stride / replay.steps_per_second, 20)
     first.save(data, "GIF", save_all=True, append_images=rest, duration=milliseconds, loop=0, optimize=False)
     return data.getvalue()
@@ -74,9 +68,7 @@ FORMATS = {
 def choose_format(name: str | None, out: Path | None) -> str:
     """The named format, or else the one that `out` ends in, or else JSON."""
     if name is None:
-        return next(
-            (key for key, found in FORMATS.items() if out and out.suffix.lower() == found.suffix), "json"
-        )
+        return next((key for key, found in FORMATS.items() if out and out.suffix.lower() == found.suffix), "json")
     if name.lower() not in FORMATS:
         raise unknown("format", name, FORMATS)
     return name.lower()
@@ -89,9 +81,7 @@ def _file(out: Path | None, name: str) -> Path:
 def specimen_files(specimen: Specimen, name: str, out: Path | None) -> Files:
     found = FORMATS[name]
     if found.render is None:
-        raise NeatscopeError(
-            f"{name} is a table of a run's elites; choose another format for a controller file"
-        )
+        raise NeatscopeError(f"{name} is a table of a run's elites; choose another format for a controller file")
     return {_file(out, specimen.name + found.suffix): partial(found.render, specimen)}
 
 
@@ -107,10 +97,7 @@ def elite_files(elites: Sequence[Elite], name: str, out: Path | None, *, folder:
     def make(elite: Elite) -> str | bytes:
         return render(Specimen.of_elite(elite))
 
-    return {
-        place / "cell-{}-{}{}".format(*elite.cell or (), found.suffix): partial(make, elite)
-        for elite in elites
-    }
+    return {place / "cell-{}-{}{}".format(*elite.cell or (), found.suffix): partial(make, elite) for elite in elites}
 
 
 def history_files(run: Run, out: Path | None) -> Files:

@@ -36,9 +36,7 @@ def svg(specimen: Specimen) -> str:
     anatomy = Anatomy(specimen.network, specimen.task)
     span, rows = max(COLUMN * (len(anatomy.columns) - 1), 3 * COLUMN), max(map(len, anatomy.columns))
     width, height = span + 2 * LABELS, HEADER + ROW * (rows + 1)
-    places = {
-        node: (LABELS + x * span, HEADER + y * ROW * rows) for node, (x, y) in anatomy.positions().items()
-    }
+    places = {node: (LABELS + x * span, HEADER + y * ROW * rows) for node, (x, y) in anatomy.positions().items()}
 
     def colour(node: int) -> str:
         return module_colour(anatomy.module_of[node]) if node in anatomy.module_of else DEAD
@@ -60,19 +58,19 @@ def svg(specimen: Specimen) -> str:
         bend, lift = ((x2 - x1) / 2, 0.0) if x2 > x1 else (45.0, -30.0)  # A link that points back loops out.
         stroke = colour(source) if (source, target) in anatomy.live_edges else DEAD
         dashes = ' stroke-dasharray="5 3"' * (weight < 0)
-        parts.append(
-            f'<path d="M{x1:.0f} {y1:.0f}C{x1 + bend:.0f} {y1 + lift:.0f} {x2 - bend:.0f} {y2 + lift:.0f} {x2:.0f} {y2:.0f}" '
-            f'fill="none" stroke="{stroke}" stroke-opacity="0.7" stroke-width="{0.4 + 3 * abs(weight) / strongest:.2f}"{dashes}/>'
-        )
+        curve = f"M{x1:.0f} {y1:.0f}C{x1 + bend:.0f} {y1 + lift:.0f} {x2 - bend:.0f} {y2 + lift:.0f} {x2:.0f} {y2:.0f}"
+        pen = f'stroke="{stroke}" stroke-opacity="0.7" stroke-width="{0.4 + 3 * abs(weight) / strongest:.2f}"{dashes}'
+        parts.append(f'<path d="{curve}" fill="none" {pen}/>')
     for node, (x, y) in places.items():
         letter = module_label(anatomy.module_of[node]) if node in anatomy.module_of else ""
         anchor, shift, rise = ("end", -14, 4) if node in anatomy.wiring.inputs else ("start", 14, 4)
         if node in anatomy.wiring.hidden:
             anchor, shift, rise = "start", 10, -7
+        name = escape(printable(anatomy.names[node]))
         parts += [
             f'<g opacity="{1 if node in anatomy.live_nodes else 0.45}">',
             f'<circle cx="{x:.0f}" cy="{y:.0f}" r="{RADIUS}" fill="{colour(node)}"/>',
             f'<text x="{x:.0f}" y="{y + 4:.0f}" text-anchor="middle" font-size="10" fill="white">{letter}</text>',
-            f'<text x="{x + shift:.0f}" y="{y + rise:.0f}" text-anchor="{anchor}">{escape(printable(anatomy.names[node]))}</text></g>',
+            f'<text x="{x + shift:.0f}" y="{y + rise:.0f}" text-anchor="{anchor}">{name}</text></g>',
         ]
     return "\n".join([*parts, "</svg>\n"])

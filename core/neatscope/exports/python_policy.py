@@ -95,15 +95,14 @@ def python_policy(specimen: Specimen) -> str:
     aggregations = "\n".join(
         f'    "{name}": lambda terms: {_AGGREGATIONS[name]},' for name in sorted(set(wiring.aggregations))
     )
-    imports = "".join(
-        f"import {name}\n" for name in ("math", "statistics") if f"{name}." in activations + aggregations
-    )
+    imports = "".join(f"import {name}\n" for name in ("math", "statistics") if f"{name}." in activations + aggregations)
     action = "outputs"
     if task.choices:
         action = f"{task.choices!r}[outputs.index(max(outputs))]"
     elif task.action_ranges:
         action = (
-            "[\n            value if span is None else span[0] + (max(-1.0, min(1.0, value)) + 1) / 2 * (span[1] - span[0])"
+            "[\n            value if span is None"
+            " else span[0] + (max(-1.0, min(1.0, value)) + 1) / 2 * (span[1] - span[0])"
             f"\n            for value, span in zip(outputs, {task.action_ranges!r})\n        ]"
         )
     names = task.node_names(wiring)
@@ -115,9 +114,7 @@ def python_policy(specimen: Specimen) -> str:
         activations=activations,
         aggregations=aggregations,
         neurons=_literal(neurons),
-        known="dict(values)  # A recurrent network reads the last step's values."
-        if wiring.recurrent
-        else "values",
+        known="dict(values)  # A recurrent network reads the last step's values." if wiring.recurrent else "values",
         action=action,
     )
 

@@ -49,14 +49,10 @@ class Specimen:
             if task is None and isinstance(named, str):
                 task = None if metadata.get("env_args") else built_in(named)
             elif task is None:
-                task = next(
-                    (one for one in TASKS.values() if (len(one.inputs), len(one.outputs)) == shape), None
-                )
+                task = next((one for one in TASKS.values() if (len(one.inputs), len(one.outputs)) == shape), None)
             if task is None:
                 hint = f"; the file says {named!r:.60}" if named else ""
-                hint += (
-                    f" with the arguments {metadata['env_args']!r:.80}" if metadata.get("env_args") else ""
-                )
+                hint += f" with the arguments {metadata['env_args']!r:.80}" if metadata.get("env_args") else ""
                 raise NeatscopeError(f"say which task it is for, with --task{hint}")
             task.check_fit(*shape)
         origin = metadata.get("origin")

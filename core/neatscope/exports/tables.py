@@ -12,11 +12,7 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Text that a spreadsheet would take for a formula gets a quote in front."""
 
     def inert(value: object) -> object:
-        return (
-            f"'{value}"
-            if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
-            else value
-        )
+        return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
 
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(inert, row) for row in (header, *rows))
@@ -30,9 +26,7 @@ def archive_csv(elites: Iterable[Elite]) -> str:
     )  # fmt: skip
 
     def row(elite: Elite) -> tuple[object, ...]:
-        scores = [
-            (s.reward, s.error, s.episodes) if s else (None,) * 3 for s in (elite.score, elite.held_out)
-        ]
+        scores = [(s.reward, s.error, s.episodes) if s else (None,) * 3 for s in (elite.score, elite.held_out)]
         place = (*(elite.cell or (None, None)), *(elite.position or (None, None)))
         return (
             *place,

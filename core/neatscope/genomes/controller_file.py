@@ -74,6 +74,11 @@ def _network(document: _Document) -> Network:
     _refuse_repeats("connection", links)
     input_set = set(inputs)
     nodes = {node.id: node for node in document.nodes if node.id not in input_set}
+    # neat-python's exporter leaves out the nodes of a recurrent network that have no input, but not their links.
+    exported = document.network_type == "recurrent" and "created_timestamp" in document.metadata
+    for key in (*outputs, *(source for source, _ in links if exported and source not in input_set)):
+        if key not in nodes:
+            nodes[key] = _silent(key)
     for source, target in links:
         if target in input_set:
             raise NeatscopeError(f"connection {source} -> {target} leads into an input; remove it")
@@ -81,7 +86,7 @@ def _network(document: _Document) -> Network:
             if end not in nodes and end not in input_set:
                 raise NeatscopeError(f'connection {source} -> {target} uses node {end}, not in "nodes"')
     hidden = tuple(key for key in nodes if key not in outputs)
-    neurons = [nodes.get(key) or _silent(key) for key in outputs + hidden]
+    neurons = [nodes[key] for key in outputs + hidden]
     wiring = Wiring(
         inputs,
         outputs,
@@ -102,7 +107,7 @@ def _network(document: _Document) -> Network:
 
 
 def _silent(key: int) -> _Node:
-    """neat-python's exporter leaves out an output that is never evaluated; it reads 0."""
+    """A node that is never evaluated, and so reads 0."""
     identity, total = _Function(name="identity"), _Function(name="sum")
     return _Node(id=key, activation=identity, aggregation=total, bias=0.0, response=1.0)
 

@@ -44,10 +44,7 @@ class Genome(neat.DefaultGenome):  # type: ignore[misc]
         flip = random.random
         for key, gene in fitter.connections.items():
             mate = other.connections.get(key, gene)
-            weight, enabled = (
-                (gene if flip() > 0.5 else mate).weight,
-                (gene if flip() > 0.5 else mate).enabled,
-            )
+            weight, enabled = ((gene if flip() > 0.5 else mate).weight, (gene if flip() > 0.5 else mate).enabled)
             self.connections[key] = _connection(key, weight, enabled)
         for key, node in fitter.nodes.items():
             self.nodes[key] = node.crossover(other.nodes.get(key, node))
@@ -69,9 +66,7 @@ class Genome(neat.DefaultGenome):  # type: ignore[misc]
                 self.connections[link].enabled = True
             return
         joins_outputs = link[0] in config.output_keys and target in config.output_keys
-        if not joins_outputs and not (
-            config.feed_forward and link[0] in reachable([target], self.connections)
-        ):
+        if not joins_outputs and not (config.feed_forward and link[0] in reachable([target], self.connections)):
             self.connections[link] = self.create_connection(config, *link, hash(link))
 
 
@@ -137,10 +132,7 @@ def to_genome(network: Network, key: int = 0, fitness: float | None = None) -> G
     return genome
 
 
-_FUNCTIONS = {
-    "activation_defs": ActivationFunctionSet(),
-    "aggregation_function_defs": AggregationFunctionSet(),
-}
+_FUNCTIONS = {"activation_defs": ActivationFunctionSet(), "aggregation_function_defs": AggregationFunctionSet()}
 
 
 def reference_network(network: Network) -> Any:

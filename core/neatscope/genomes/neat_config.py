@@ -81,8 +81,7 @@ class NeatConfig:
 def paper_sections(options: Mapping[str, object]) -> Sections:
     """The paper's settings, with `options` in place of the keys they name."""
     return {
-        name: {key: str(options.get(key, value)) for key, value in values.items()}
-        for name, values in _PAPER.items()
+        name: {key: str(options.get(key, value)) for key, value in values.items()} for name, values in _PAPER.items()
     }
 
 
@@ -92,10 +91,7 @@ def parse_sections(text: str) -> Sections:
         parser.read_string(text, source="the file")
     except configparser.Error as error:
         raise NeatscopeError(" ".join(str(error).split())) from error
-    sections = {
-        name: {key: " ".join(value.split()) for key, value in parser.items(name)}
-        for name in parser.sections()
-    }
+    sections = {name: {key: " ".join(value.split()) for key, value in parser.items(name)} for name in parser.sections()}
     for name in sections:
         if name not in _PAPER:
             raise unknown("section", name, _PAPER)
@@ -123,20 +119,13 @@ def build_config(sections: Sections) -> NeatConfig:
         neat.DefaultStagnation(config.stagnation_config, None)
     except AssertionError as error:
         connection = sections["DefaultGenome"].get("initial_connection", "")
-        raise unknown(
-            "initial_connection", connection, neat.genome.DefaultGenomeConfig.allowed_connectivity
-        ) from error
+        raise unknown("initial_connection", connection, neat.genome.DefaultGenomeConfig.allowed_connectivity) from error
     except (RuntimeError, ValueError) as error:
         raise NeatscopeError(one_line(error).partition(": ")[2]) from error
     genes = config.genome_config
     genes.innovation_tracker = InnovationsByEnds()
-    genes.single_structural_mutation = (
-        genes.single_structural_mutation is True
-    )  # its default is the text "false"
-    genes.time_constant_init_mean, genes.time_constant_init_stdev = (
-        1.0,
-        0.0,
-    )  # only CTRNNs use it; it is not stored
+    genes.single_structural_mutation = genes.single_structural_mutation is True  # its default is the text "false"
+    genes.time_constant_init_mean, genes.time_constant_init_stdev = (1.0, 0.0)  # only CTRNNs use it; it is not stored
     genes.time_constant_mutate_rate = genes.time_constant_replace_rate = 0.0
     _check(config)
     return config
@@ -154,9 +143,5 @@ def _check(config: NeatConfig) -> None:
                 raise NeatscopeError(f"{key} must be a finite number, not {value}")
             if key.endswith(("_prob", "_rate", "survival_threshold")) and not 0 <= value <= 1:
                 raise NeatscopeError(f"{key} must be between 0 and 1, not {value}")
-    if (genes.num_inputs + genes.num_hidden) * (
-        genes.num_outputs + genes.num_hidden
-    ) > MAX_STARTING_CONNECTIONS:
-        raise NeatscopeError(
-            f"a starting network could pass the limit of {MAX_STARTING_CONNECTIONS:,} connections"
-        )
+    if (genes.num_inputs + genes.num_hidden) * (genes.num_outputs + genes.num_hidden) > MAX_STARTING_CONNECTIONS:
+        raise NeatscopeError(f"a starting network could pass the limit of {MAX_STARTING_CONNECTIONS:,} connections")

@@ -24,16 +24,12 @@ def pack(network: Network) -> bytes:
         [target for _, target in wiring.links],
         "".join(["01"[enabled] for enabled in wiring.enabled]),
     ]
-    return zlib.compress(
-        json.dumps(head, separators=(",", ":")).encode() + b"\n" + numbers.astype(kind).tobytes()
-    )
+    return zlib.compress(json.dumps(head, separators=(",", ":")).encode() + b"\n" + numbers.astype(kind).tobytes())
 
 
 def unpack(data: bytes) -> Network:
     head, _, body = zlib.decompress(data).partition(b"\n")
-    kind, recurrent, inputs, outputs, hidden, activations, aggregations, sources, targets, flags = json.loads(
-        head
-    )
+    kind, recurrent, inputs, outputs, hidden, activations, aggregations, sources, targets, flags = json.loads(head)
     wiring = Wiring(
         tuple(inputs),
         tuple(outputs),

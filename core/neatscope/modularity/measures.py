@@ -65,8 +65,6 @@ def summarise_modules(edges: tuple[Link, ...], modules: Partition) -> list[Modul
     inner = Counter(a for a, b in pairs if a == b)
     outer = Counter(end for a, b in pairs if a != b for end in (a, b))
     return [
-        ModuleSummary(
-            nodes, inner[i], outer[i], inner[i] / len(edges) - ((inner[i] + outer[i] / 2) / len(edges)) ** 2
-        )
+        ModuleSummary(nodes, inner[i], outer[i], inner[i] / len(edges) - ((inner[i] + outer[i] / 2) / len(edges)) ** 2)
         for i, nodes in enumerate(modules.modules)
     ]

@@ -17,9 +17,7 @@ class Partition:
 
     @staticmethod
     def of(q: float, modules: Sequence[Sequence[int]]) -> "Partition":
-        ordered = sorted(
-            (tuple(sorted(module)) for module in modules), key=lambda nodes: (-len(nodes), nodes)
-        )
+        ordered = sorted((tuple(sorted(module)) for module in modules), key=lambda nodes: (-len(nodes), nodes))
         return Partition(round(q, 12), tuple(ordered))  # Rounded, so that a Q on a bin's edge has one bin.
 
     def module_of(self) -> dict[int, int]:

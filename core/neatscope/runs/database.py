@@ -66,20 +66,14 @@ def _explained(path: Path) -> Iterator[None]:
                 "copy it and its -journal file to a folder that you can write to"
             ) from error
         if name.startswith("SQLITE_READONLY"):
-            raise ReadOnlyError(
-                f"{path} is read-only; `neatscope snapshot` makes a copy of your own"
-            ) from error
+            raise ReadOnlyError(f"{path} is read-only; `neatscope snapshot` makes a copy of your own") from error
         if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
-            raise NeatscopeError(
-                f"cannot write {path}: {error}; free some disk space, then resume"
-            ) from error
+            raise NeatscopeError(f"cannot write {path}: {error}; free some disk space, then resume") from error
         if name.startswith("SQLITE_CANTOPEN"):
             raise ReadOnlyError(f"cannot open {path}; check that it exists, and its permissions") from error
         if name == "SQLITE_NOTADB":
             raise NeatscopeError(f"{path} is not a neatscope run") from error
-        raise NeatscopeError(
-            f"{path} is damaged or cut short ({error}); copy it again from its source"
-        ) from error
+        raise NeatscopeError(f"{path} is damaged or cut short ({error}); copy it again from its source") from error
 
 
 def _open(path: Path, mode: str, patience: float = PATIENCE_SECONDS) -> closing[sqlite3.Connection]:
@@ -93,9 +87,7 @@ def check_format(path: Path) -> None:
     def identify(mode: str) -> list[int]:
         with _explained(path), _open(path, mode) as database:
             database.execute("SELECT count(*) FROM sqlite_schema")  # notices a file that is cut short
-            return [
-                database.execute(f"PRAGMA {key}").fetchone()[0] for key in ("application_id", "user_version")
-            ]
+            return [database.execute(f"PRAGMA {key}").fetchone()[0] for key in ("application_id", "user_version")]
 
     try:
         application, version = identify("ro")
@@ -104,17 +96,13 @@ def check_format(path: Path) -> None:
     if application != APPLICATION_ID:
         raise NeatscopeError(f"{path} is not a neatscope run")
     if version != FORMAT_VERSION:
-        raise NeatscopeError(
-            f"{path} has run format {version}, and this neatscope reads {FORMAT_VERSION}; upgrade it"
-        )
+        raise NeatscopeError(f"{path} has run format {version}, and this neatscope reads {FORMAT_VERSION}; upgrade it")
     if path.stat().st_size % 512:
         raise NeatscopeError(f"{path} is cut short; copy it again from its source")
 
 
 @contextmanager
-def transaction(
-    path: Path, *, write: bool = False, patience: float = PATIENCE_SECONDS
-) -> Iterator[sqlite3.Connection]:
+def transaction(path: Path, *, write: bool = False, patience: float = PATIENCE_SECONDS) -> Iterator[sqlite3.Connection]:
     """A connection for one short piece of work, so that no lock is held between them."""
     with _explained(path), _open(path, "rw", patience) as database:
         database.execute("BEGIN EXCLUSIVE" if write else "BEGIN")
@@ -165,6 +153,4 @@ def read_meta(database: sqlite3.Connection, key: str) -> Any:
 
 
 def write_meta(database: sqlite3.Connection, values: Mapping[str, Any]) -> None:
-    database.executemany(
-        "REPLACE INTO meta VALUES (?, ?)", [(key, json.dumps(value)) for key, value in values.items()]
-    )
+    database.executemany("REPLACE INTO meta VALUES (?, ?)", [(key, json.dumps(value)) for key, value in values.items()])

@@ -30,9 +30,7 @@ def list_sessions(folder: Path | None = None) -> list[Path]:
     folder = folder or sessions_folder()
 
     def newest_first(place: Path) -> list[Path]:
-        found = [
-            path for path in place.glob("*") if (path.suffix == SUFFIX and path.is_file()) or is_study(path)
-        ]
+        found = [path for path in place.glob("*") if (path.suffix == SUFFIX and path.is_file()) or is_study(path)]
         return sorted(found, key=lambda path: path.stat().st_mtime, reverse=True)
 
     return newest_first(folder) + newest_first(folder / "examples")
@@ -44,9 +42,7 @@ def find_session(name: str | Path | None, *, studies: bool | None = False) -> Pa
     folder = sessions_folder()
 
     def fits(path: Path) -> bool:
-        return (studies is not True and os.path.isfile(path)) or (
-            studies is not False and os.path.isfile(path / STUDY_FILE)
-        )
+        return (studies is not True and path.is_file()) or (studies is not False and is_study(path))
 
     if name is not None:
         for place in (Path(name).expanduser(), folder / name, folder / "examples" / name):

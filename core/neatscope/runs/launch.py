@@ -63,20 +63,13 @@ def reopen(path: Path, changes: Mapping[str, Any]) -> Lease:
     done = {"generations": status.generation, "steps": status.steps, "minutes": status.seconds / 60}
     for key in LIMITS:
         if key in changes and getattr(settings, key) < done[key]:
-            raise NeatscopeError(
-                f"{run.name} has already done {round(done[key], 1):,} {key}; give a larger total"
-            )
+            raise NeatscopeError(f"{run.name} has already done {round(done[key], 1):,} {key}; give a larger total")
     if status.state == "finished" and not extended:
-        raise NeatscopeError(
-            f"{run.name} has finished; extend it with a larger --generations, --steps or --minutes"
-        )
+        raise NeatscopeError(f"{run.name} has finished; extend it with a larger --generations, --steps or --minutes")
     reach_scheduler(settings.scheduler)
     if status.state == "paused" and is_owned(path):
         ask(path, "stop")
-    with (
-        released_on_error(Lease.acquire(path)) as lease,
-        database.transaction(path, write=True) as connection,
-    ):
+    with released_on_error(Lease.acquire(path)) as lease, database.transaction(path, write=True) as connection:
         database.write_meta(connection, {"settings": settings.model_dump(mode="json"), "progress": STARTING})
     return lease
 
@@ -99,10 +92,7 @@ def request(path: Path, wish: Request | None, *, name: str, state: Callable[[], 
     if not is_owned(path):
         raise NeatscopeError(f"{name} is not running; it is {state()}")
     leave_request(path, wish)
-    deadline, wanted = (
-        time.monotonic() + ANSWER_SECONDS,
-        {"pause": "paused", None: "running", "stop": None}[wish],
-    )
+    deadline, wanted = (time.monotonic() + ANSWER_SECONDS, {"pause": "paused", None: "running", "stop": None}[wish])
     while is_owned(path) and (wanted is None or state() != wanted) and time.monotonic() < deadline:
         time.sleep(0.05)
     return state()
@@ -124,5 +114,5 @@ def detach(lease: Lease, module: str = "neatscope.runs") -> None:
 
 def spawn(module: str, *arguments: str, **options: Any) -> "subprocess.Popen[bytes]":
     """`-P` keeps files in the working folder, such as a `neat.py`, from hiding libraries."""
-    streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    streams: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     return subprocess.Popen([sys.executable, "-P", "-m", module, *arguments], **(streams | options))

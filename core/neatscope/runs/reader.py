@@ -24,9 +24,7 @@ LATEST = 2**62
 _ROWS = "SELECT g.*, q, live_q, hidden, connections FROM generations g JOIN genomes ON id = genome"
 _FACTS = "s.reward, s.deviation, s.episodes, s.engine, born, origin, q, live_q, hidden, connections"
 # A champion's own held-out score goes before the one from `verify`, which had a part in choosing it.
-_UNSEEN = (
-    "LEFT JOIN scores s ON s.genome = id AND purpose = (SELECT min(purpose) FROM scores WHERE genome = id)"
-)
+_UNSEEN = "LEFT JOIN scores s ON s.genome = id AND purpose = (SELECT min(purpose) FROM scores WHERE genome = id)"
 _ELITES = f"""
 SELECT id, c.reward, c.deviation, c.episodes, c.x_value, c.y_value, {_FACTS} FROM cells
 CROSS JOIN changes c ON c.x = cells.x AND c.y = cells.y AND c.generation =
@@ -41,9 +39,7 @@ class Run:
         self.name = session_name(self.path)
         database.check_format(self.path)
         with database.transaction(self.path) as connection:
-            meta = {
-                key: json.loads(value) for key, value in connection.execute("SELECT key, value FROM meta")
-            }
+            meta = {key: json.loads(value) for key, value in connection.execute("SELECT key, value FROM meta")}
         self.settings: dict[str, Any] = meta["settings"]
         self.task = Task.from_data(meta["task"])
         self.axes = tuple(Axis(**axis) for axis in meta["axes"])
@@ -81,11 +77,7 @@ class Run:
         if not recent:
             return Status(state, phase, error, 0, 0, 0, 0.0, 0.0, None, None, 0.0, 0.0, None)
         last = recent[0]
-        first = (
-            recent[-1]
-            if len(recent) > 1
-            else last._replace(generation=last.generation - 1, steps=0, seconds=0.0)
-        )
+        first = recent[-1] if len(recent) > 1 else last._replace(generation=last.generation - 1, steps=0, seconds=0.0)
         window = max(last.seconds - first.seconds, 1e-9)
         share, left = self._outlook(last, first, window)
         return Status(
@@ -125,52 +117,36 @@ class Run:
                 f"cell {x},{y} is off the grid, which goes from 0,0 to {self.grid[0] - 1},{self.grid[1] - 1}"
             )
         with database.transaction(self.path) as connection:
-            row = connection.execute(
-                f"{_ELITES} WHERE cells.x = ? AND cells.y = ?", (LATEST, x, y)
-            ).fetchone()
+            row = connection.execute(f"{_ELITES} WHERE cells.x = ? AND cells.y = ?", (LATEST, x, y)).fetchone()
         if row is None:
-            raise NeatscopeError(
-                f"cell {x},{y} of {self.name} is empty; `neatscope watch` shows the filled ones"
-            )
+            raise NeatscopeError(f"cell {x},{y} of {self.name} is empty; `neatscope watch` shows the filled ones")
         return self._elite(row)
 
     def leader(self, generation: int) -> Elite:
         """The best genome of a generation."""
         if not (rows := self.rows([generation])):
-            raise NeatscopeError(
-                f"{self.name} has no generation {generation}; it is at {self.status().generation}"
-            )
+            raise NeatscopeError(f"{self.name} has no generation {generation}; it is at {self.status().generation}")
         with database.transaction(self.path) as connection:
             return self._describe(
                 connection, rows[0].genome, rows[0].reward, rows[0].deviation, rows[0].episodes, None, None
             )
 
     def _describe(self, connection: sqlite3.Connection, genome: int, *standing: Any) -> Elite:
-        facts = connection.execute(
-            f"SELECT {_FACTS} FROM genomes {_UNSEEN} WHERE id = ?", (genome,)
-        ).fetchone()
+        facts = connection.execute(f"SELECT {_FACTS} FROM genomes {_UNSEEN} WHERE id = ?", (genome,)).fetchone()
         return self._elite((genome, *standing, *facts))
 
     def _elite(self, row: tuple[Any, ...]) -> Elite:
         position = None if row[4] is None else row[4:6]
         held_out = None if row[6] is None else Score(*row[6:9])
         return Elite(
-            self,
-            row[0],
-            position and cell_at(position, self.grid),
-            position,
-            Score(*row[1:4]),
-            held_out,
-            *row[9:],
+            self, row[0], position and cell_at(position, self.grid), position, Score(*row[1:4]), held_out, *row[9:]
         )
 
     def network(self, genome: int) -> "Network":
         from neatscope.genomes.packing import unpack
 
         with database.transaction(self.path) as connection:
-            return unpack(
-                connection.execute("SELECT network FROM genomes WHERE id = ?", (genome,)).fetchone()[0]
-            )
+            return unpack(connection.execute("SELECT network FROM genomes WHERE id = ?", (genome,)).fetchone()[0])
 
     def ancestry(self, genome: int, limit: int = 200) -> list[Ancestor]:
         """The genome, and then its stored ancestors, the latest first."""
@@ -187,7 +163,8 @@ class Run:
         return 1 if self.algorithm == "neat" else 0
 
     def rows(self, generations: Iterable[int]) -> list[Row]:
-        wanted, rows = list(generations), []
+        wanted = list(generations)
+        rows: list[Row] = []
         query = f"{_ROWS} WHERE generation IN (SELECT value FROM json_each(?)) ORDER BY generation"
         for start in range(0, len(wanted), PAGE):
             with database.transaction(self.path) as connection:
@@ -223,11 +200,6 @@ class Run:
         names = ("reward", "error", "episodes", "held_out", "q", "live_q", "hidden", "connections", "born")
         table = np.full((*self.grid, len(names)), np.nan)
         for cell, elite in self.elites(generation).items():
-            scores = (
-                elite.reward,
-                elite.score.error,
-                elite.score.episodes,
-                elite.held_out and elite.held_out.reward,
-            )
+            scores = (elite.reward, elite.score.error, elite.score.episodes, elite.held_out and elite.held_out.reward)
             table[cell] = np.array([*scores, *(getattr(elite, name) for name in names[4:])], float)
         return {name: table[..., layer] for layer, name in enumerate(names)}

@@ -17,9 +17,7 @@ SHARE_OF_TIME = 0.02
 
 def choose_best(engine: Engine, networks: Sequence[Network], seeds: Sequence[int]) -> tuple[int, float]:
     """The position and mean reward of the network that does best on `seeds`."""
-    rewards = [
-        played.tally().reward for played in engine.evaluate([Trial(network, seeds) for network in networks])
-    ]
+    rewards = [played.tally().reward for played in engine.evaluate([Trial(network, seeds) for network in networks])]
     best = max(range(len(rewards)), key=lambda i: -math.inf if math.isnan(rewards[i]) else rewards[i])
     return best, rewards[best]
 
@@ -41,9 +39,7 @@ class Referee:
     def choose(self) -> float:
         """Returns the chosen one's reward."""
         finalists, seeds = self._search.finalists(), choosing_seeds(EPISODES[self._engine.name])
-        best, reward = choose_best(
-            self._engine, [finalist.individual.network for finalist in finalists], seeds
-        )
+        best, reward = choose_best(self._engine, [finalist.individual.network for finalist in finalists], seeds)
         self._chosen = finalists[best]
         return reward
 

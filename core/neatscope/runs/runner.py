@@ -63,11 +63,7 @@ class _Runner:
         if state := self._writer.load_state():
             search.restore(state)
         with Engine(
-            search.task,
-            settings.engine,
-            workers=settings.workers,
-            scheduler=settings.scheduler,
-            check=self._check,
+            search.task, settings.engine, workers=settings.workers, scheduler=settings.scheduler, check=self._check
         ) as engine:
             self._search, self._referee = search, Referee(search, engine, self._writer)
             if engine.must_compile():
@@ -147,9 +143,7 @@ class _Runner:
         signalled = len(self._signals)
         while not self._try_to_save(state, error):
             if len(self._signals) > signalled:
-                raise BusyError(
-                    f"another program is holding {self._lease.path}, so the last work was not saved"
-                )
+                raise BusyError(f"another program is holding {self._lease.path}, so the last work was not saved")
             time.sleep(REQUEST_SECONDS)
 
     def _fail(self, cause: str) -> None:

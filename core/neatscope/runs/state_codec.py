@@ -24,14 +24,7 @@ def encode(state: dict[str, Any]) -> tuple[str, bytes, list[Individual]]:
             individuals.append(value)
             return {"$individual": value.id}
         if isinstance(value, Candidate):
-            return {
-                "$candidate": [
-                    value.individual,
-                    list(vars(value.tally).values()),
-                    value.position,
-                    value.fitness,
-                ]
-            }
+            return {"$candidate": [value.individual, list(vars(value.tally).values()), value.position, value.fitness]}
         return value.item()
 
     return json.dumps(state, default=plain, separators=(",", ":")), bytes(arrays), individuals

@@ -72,19 +72,18 @@ def _score_columns(candidate: Candidate) -> tuple[Any, ...]:
 class Writer:
     """Genomes that ever led or held a cell stay for good. Those that only the state needs have no Q, and pass."""
 
+    seconds: float
+    fitness: float | None  # of the latest generation's leader
+
     def __init__(self, path: Path) -> None:
         self.path = path
         with database.transaction(path) as connection:
             self.plan = plan_from_data(
                 {key: database.read_meta(connection, key) for key in ("settings", "task", "neat")}
             )
-            latest = connection.execute(
-                "SELECT seconds, fitness FROM generations ORDER BY generation DESC LIMIT 1"
-            )
+            latest = connection.execute("SELECT seconds, fitness FROM generations ORDER BY generation DESC LIMIT 1")
             self.seconds, self.fitness = latest.fetchone() or (0.0, None)
-            self._lasting = {
-                key for (key,) in connection.execute("SELECT id FROM genomes WHERE q IS NOT NULL")
-            }
+            self._lasting = {key for (key,) in connection.execute("SELECT id FROM genomes WHERE q IS NOT NULL")}
             self._passing = {key for (key,) in connection.execute("SELECT id FROM genomes WHERE q IS NULL")}
         self.discard()
 
@@ -134,11 +133,7 @@ class Writer:
                 )
 
     def save(
-        self,
-        progress: dict[str, str],
-        state: dict[str, Any] | None,
-        champion: Candidate | None,
-        patience: float,
+        self, progress: dict[str, str], state: dict[str, Any] | None, champion: Candidate | None, patience: float
     ) -> None:
         """All or nothing. If the file is busy, what was recorded waits for the next try."""
         meta: dict[str, Any] = {"progress": progress}
@@ -150,9 +145,7 @@ class Writer:
         gone: set[int] = set()
         if encoded:
             needed = {
-                one.id: one
-                for one in encoded[2]
-                if one.id not in self._lasting and one.id not in self._newcomers
+                one.id: one for one in encoded[2] if one.id not in self._lasting and one.id not in self._newcomers
             }
             rows += [_genome_row(one, None, None) for key, one in needed.items() if key not in passing]
             passing, gone = set(needed), passing - set(needed)
@@ -162,9 +155,7 @@ class Writer:
             connection.executemany(f"REPLACE INTO genomes VALUES ({_marks(9)})", rows)
             connection.executemany(f"INSERT INTO generations VALUES ({_marks(14)})", self._generations)
             connection.executemany(f"INSERT INTO changes VALUES ({_marks(9)})", self._changes)
-            connection.executemany(
-                "INSERT OR IGNORE INTO cells VALUES (?, ?)", {row[:2] for row in self._changes}
-            )
+            connection.executemany("INSERT OR IGNORE INTO cells VALUES (?, ?)", {row[:2] for row in self._changes})
             for score in self._held_out:
                 store_score(connection, *score)
             if encoded:

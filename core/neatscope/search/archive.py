@@ -32,9 +32,7 @@ class Archive:
     def __init__(self, grid: tuple[int, int], depth: int = 1) -> None:
         self.grid, self._depth = grid, depth
         self.cells: dict[Cell, list[Candidate]] = {}  # in the order in which they were first filled
-        self._shown: dict[
-            Cell, Candidate | None
-        ] = {}  # the earlier elite of each cell touched since `changes`
+        self._shown: dict[Cell, Candidate | None] = {}  # the earlier elite of each cell touched since `changes`
 
     def elite(self, cell: Cell) -> Candidate | None:
         return self.cells[cell][0] if cell in self.cells else None

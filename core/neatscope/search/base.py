@@ -69,9 +69,7 @@ class Search(ABC):
 
     def prepare(self, trials: Sequence[Trial]) -> None:
         """Work for `tell` that can be done while the episodes are played."""
-        steps = [axis.prepare for axis in self.axes if axis.prepare] + [partition] * bool(
-            self.settings.q_importance
-        )
+        steps = [axis.prepare for axis in self.axes if axis.prepare] + [partition] * bool(self.settings.q_importance)
         for trial in trials:
             for step in steps:
                 step(trial.network)
@@ -85,10 +83,7 @@ class Search(ABC):
 
     def state(self) -> dict[str, Any]:
         """Plain data, individuals, candidates and arrays."""
-        return {
-            "counts": [self.generation, self.evaluations, self.steps],
-            "archive": self.archive.candidates(),
-        }
+        return {"counts": [self.generation, self.evaluations, self.steps], "archive": self.archive.candidates()}
 
     def restore(self, state: dict[str, Any]) -> None:
         self.generation, self.evaluations, self.steps = state["counts"]
@@ -121,16 +116,12 @@ class Search(ABC):
         """Adds a generation's work to the totals, and returns its finite rewards."""
         rewards = [tally.reward for tally in results if tally.sound]
         if not rewards:
-            raise NeatscopeError(
-                f"every genome of generation {self.generation} scored NaN; check {self.task.name}"
-            )
+            raise NeatscopeError(f"every genome of generation {self.generation} scored NaN; check {self.task.name}")
         self.evaluations += len(results)
         self.steps += sum(tally.step_sum for tally in results)
         return rewards
 
-    def _close_generation(
-        self, leader: Candidate, rewards: Sequence[float], species: int | None = None
-    ) -> Generation:
+    def _close_generation(self, leader: Candidate, rewards: Sequence[float], species: int | None = None) -> Generation:
         columns, rows = self.archive.grid
         self.generation += 1
         return Generation(

@@ -28,9 +28,7 @@ class Reproduction(neat.DefaultReproduction):  # type: ignore[misc]
         self.reproduction_config = rules
         return super().reproduce(config, species, pop_size, generation)
 
-    def _adjust_spawn_exact(
-        self, spawn_amounts: list[int], pop_size: int, min_species_size: int
-    ) -> list[int]:
+    def _adjust_spawn_exact(self, spawn_amounts: list[int], pop_size: int, min_species_size: int) -> list[int]:
         """2.0.0 gives up after one pass over the species."""
         amounts = list(spawn_amounts)
         missing = pop_size - sum(amounts)
@@ -82,9 +80,7 @@ class NeatSearch(Search):
     def tell(self, results: Sequence[Episodes]) -> Generation:
         tallies = [episodes.tally() for episodes in results]
         rewards = self._count(tallies)
-        judged = [
-            found for pair in zip(self._members(), tallies, strict=True) if (found := self._judge(*pair))
-        ]
+        judged = [found for pair in zip(self._members(), tallies, strict=True) if (found := self._judge(*pair))]
         self._seeds_used += len(results) * self.episodes
         self._next_key = max(self._next_key, max(self._population) + 1)
         for candidate in judged:
@@ -117,18 +113,12 @@ class NeatSearch(Search):
             if key in old:
                 self._population[key] = old[key]
                 continue
-            parent = old[
-                max(reversed(self._reproduction.ancestors.pop(key)), key=lambda k: parents[k].fitness)
-            ]
+            parent = old[max(reversed(self._reproduction.ancestors.pop(key)), key=lambda k: parents[k].fitness)]
             network = to_network(genome, self.config.genome_config)
             ancestor = parent.id if parent.id in self._kept else parent.parent
-            self._population[key] = Individual(
-                key, network, self.generation + 1, "crossover + mutation", ancestor
-            )
+            self._population[key] = Individual(key, network, self.generation + 1, "crossover + mutation", ancestor)
         self._kept &= set(self._population)
-        self._representatives = {
-            key: old[species.representative.key] for key, species in self._species.species.items()
-        }
+        self._representatives = {key: old[species.representative.key] for key, species in self._species.species.items()}
         for species in self._species.species.values():
             species.fitness_history = [max(species.fitness_history)]  # Stagnation only asks for the best.
 
@@ -136,11 +126,7 @@ class NeatSearch(Search):
         """The best of many noisy means is lucky, so several go on to new episodes."""
         best = heapq.nlargest(FINALISTS, self.archive.elites(), key=lambda elite: elite.tally.reward)
         assert self._leader
-        return (
-            best
-            if self._leader.individual.id in {elite.individual.id for elite in best}
-            else [*best, self._leader]
-        )
+        return best if self._leader.individual.id in {elite.individual.id for elite in best} else [*best, self._leader]
 
     def state(self) -> dict[str, Any]:
         return super().state() | {
@@ -149,13 +135,7 @@ class NeatSearch(Search):
             "kept": sorted(self._kept),
             "leader": self._leader,
             "species": [
-                [
-                    key,
-                    self._representatives[key],
-                    species.created,
-                    species.last_improved,
-                    species.fitness_history,
-                ]
+                [key, self._representatives[key], species.created, species.last_improved, species.fitness_history]
                 for key, species in self._species.species.items()
             ],
         }

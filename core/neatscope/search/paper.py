@@ -93,9 +93,8 @@ class PaperSearch(Search):
         with seeded(self.seed, "child", key):
             if len(parents) > 1:
                 child = Genome(key)
-                child.configure_crossover(
-                    *(to_genome(p.individual.network, 0, p.fitness) for p in parents), genes
-                )
+                first, second = (to_genome(parent.individual.network, 0, parent.fitness) for parent in parents)
+                child.configure_crossover(first, second, genes)
             else:
                 child = to_genome(fitter.network, key)
             if mutated:

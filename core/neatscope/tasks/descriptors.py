@@ -30,9 +30,7 @@ class Descriptor:
         except Exception as error:
             raise NeatscopeError(f"the descriptor {self.name} failed: {one_line(error)}") from error
         if not math.isfinite(value):
-            raise NeatscopeError(
-                f"the descriptor {self.name} gave {value}; it must give a number from 0 to 1"
-            )
+            raise NeatscopeError(f"the descriptor {self.name} gave {value}; it must give a number from 0 to 1")
         return min(max(value, 0.0), 1.0)
 
 
@@ -50,9 +48,7 @@ def _torque_share(network: Network, tally: Tally) -> float:
     return _ratio(max(totals) - min(totals), sum(totals))
 
 
-def _of_modules(
-    name: str, label: str, split: Callable[[Network], Partition], *, cached: bool = True
-) -> Descriptor:
+def _of_modules(name: str, label: str, split: Callable[[Network], Partition], *, cached: bool = True) -> Descriptor:
     return Descriptor(name, label, lambda network, _: split(network).q, prepare=split if cached else None)
 
 
@@ -63,17 +59,13 @@ DESCRIPTORS = {
         _of_modules("live-modularity", "live Q", measures.live_partition),
         _of_modules("optimised-modularity", "optimised Q", measures.optimised_partition),
         _of_modules("weighted-modularity", "weighted Q", measures.weighted_partition, cached=False),
-        Descriptor(
-            "neurons", "hidden neurons", lambda net, _: len(net.wiring.hidden) / MAX_HIDDEN, top=MAX_HIDDEN
-        ),
+        Descriptor("neurons", "hidden neurons", lambda net, _: len(net.wiring.hidden) / MAX_HIDDEN, top=MAX_HIDDEN),
         Descriptor("torque", "torque deviation", _torque, "walker"),
         Descriptor("torque-share", "torque share deviation", _torque_share, "walker"),
         Descriptor("contact", "foot contact", lambda _, tally: tally.observations[[8, 13]].mean(), "walker"),
         # The observation is 0.12 of the speed in m/s. A walker that scores 330 averages about 0.7.
         Descriptor("velocity", "x velocity", lambda _, tally: tally.observations[2], "walker"),
-        Descriptor(
-            "throttle", "main throttle share", lambda _, t: _ratio(t.efforts[0], t.efforts.sum()), "lander"
-        ),
+        Descriptor("throttle", "main throttle share", lambda _, t: _ratio(t.efforts[0], t.efforts.sum()), "lander"),
     )
 }
 
@@ -91,7 +83,5 @@ def find_descriptor(name: str, task: Task) -> Descriptor:
     if key in usable:
         return usable[key]
     if key in DESCRIPTORS:
-        raise NeatscopeError(
-            f"{key} describes the {DESCRIPTORS[key].family}; for {task.name} use {', '.join(usable)}"
-        )
+        raise NeatscopeError(f"{key} describes the {DESCRIPTORS[key].family}; for {task.name} use {', '.join(usable)}")
     raise unknown("descriptor", name, usable)

@@ -71,16 +71,12 @@ def _describe(env: Any, env_id: str, env_args: dict[str, Any]) -> Task:
 
     seen, acts = env.observation_space, env.action_space
     if not (isinstance(seen, Box) and len(seen.shape) == 1):
-        raise NeatscopeError(
-            f"{env_id} observes {_name(seen)}; only a flat Box is supported, so wrap it in one"
-        )
+        raise NeatscopeError(f"{env_id} observes {_name(seen)}; only a flat Box is supported, so wrap it in one")
     if not (isinstance(acts, Discrete) or (isinstance(acts, Box) and len(acts.shape) == 1)):
         raise NeatscopeError(f"{env_id} acts in {_name(acts)}; only a flat Box or Discrete is supported")
     outputs = int(acts.n) if isinstance(acts, Discrete) else acts.shape[0]
     if max(seen.shape[0], outputs) > MAX_SIZE:
-        raise NeatscopeError(
-            f"{env_id} has {seen.shape[0]} inputs and {outputs} outputs; the limit is {MAX_SIZE}"
-        )
+        raise NeatscopeError(f"{env_id} has {seen.shape[0]} inputs and {outputs} outputs; the limit is {MAX_SIZE}")
     task = Task(
         env_id.rpartition(":")[2],
         env_id,
@@ -94,9 +90,7 @@ def _describe(env: Any, env_id: str, env_args: dict[str, Any]) -> Task:
     if isinstance(acts, Discrete):
         return replace(task, choices=tuple(range(int(acts.start), int(acts.start) + outputs)))
     bounds = zip(acts.low.tolist(), acts.high.tolist(), strict=True)
-    return replace(
-        task, action_ranges=tuple(span if math.isfinite(span[1] - span[0]) else None for span in bounds)
-    )
+    return replace(task, action_ranges=tuple(span if math.isfinite(span[1] - span[0]) else None for span in bounds))
 
 
 def _name(space: Any) -> str:

@@ -33,9 +33,7 @@ class Episodes:
     def tally(self) -> "Tally":
         returns = self.returns.tolist()
         sums = (column.sum(axis=0) for column in (self.observations, self.efforts))
-        return Tally(
-            len(returns), sum(returns), sum([r * r for r in returns]), sum(self.steps.tolist()), *sums
-        )
+        return Tally(len(returns), sum(returns), sum([r * r for r in returns]), sum(self.steps.tolist()), *sums)
 
 
 @dataclass(frozen=True)
@@ -50,9 +48,7 @@ class Tally:
     effort_sum: Floats
 
     def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
-            *(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True))
-        )
+        return Tally(*(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
 
     @property
     def reward(self) -> float:
@@ -83,7 +79,5 @@ class Tally:
     @property
     def score(self) -> Score:
         return Score(
-            self.reward,
-            math.sqrt(self.scatter / (self.episodes - 1)) if self.episodes > 1 else None,
-            self.episodes,
+            self.reward, math.sqrt(self.scatter / (self.episodes - 1)) if self.episodes > 1 else None, self.episodes
         )

@@ -36,7 +36,5 @@ def find_function(name: str) -> Callable[..., Any]:
     except Exception as error:
         raise NeatscopeError(f"cannot load {name}: {one_line(error)}") from error
     if not callable(function := found.get(attribute)):
-        raise NeatscopeError(
-            f"{place} has no function {attribute!r}; put it in a module that can be imported"
-        )
+        raise NeatscopeError(f"{place} has no function {attribute!r}; put it in a module that can be imported")
     return function  # type: ignore[no-any-return]

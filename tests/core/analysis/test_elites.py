@@ -16,10 +16,7 @@ from support import CONTROLLERS, SMALL, build, cli_json, generation_of, random_n
 def test_verify_finds_the_paper_s_optimism_and_stores_unseen_scores():
     run = neatscope.run("lander", search="paper", generations=150, **SMALL)
     found = neatscope.verify(run, episodes=10, champion_episodes=6)
-    unseen = {
-        cell: neatscope.score(elite.network, "lander", range(10)).tally()
-        for cell, elite in run.elites().items()
-    }
+    unseen = {cell: neatscope.score(elite.network, "lander", range(10)).tally() for cell, elite in run.elites().items()}
     assert found.optimism == pytest.approx(
         statistics.fmean(run.elite(*cell).reward - tally.reward for cell, tally in unseen.items())
     )
@@ -54,9 +51,7 @@ def test_lesions_find_the_module_that_does_the_work():
     pump = {(-6, 7): 5.0, (-5, 7): -5.0, (7, 2): 1.0}
     idle = {(-1, 8): 1.0, (-3, 8): 1.0, (8, 1): 0.1}
     intact, lesions = neatscope.lesion_modules(build(6, 3, pump | idle, {1: -0.9}), ACROBOT)
-    vital, useless = (
-        next(one for one in lesions if one.outputs == [name]) for name in ("torque +1", "torque 0")
-    )
+    vital, useless = (next(one for one in lesions if one.outputs == [name]) for name in ("torque +1", "torque 0"))
     assert intact.reward > -150
     assert (vital.inputs, vital.hidden) == (["shoulder spin", "elbow spin"], 1)
     assert vital.change.reward == pytest.approx(-500 - intact.reward, abs=30)
@@ -72,23 +67,15 @@ def test_silencing_holds_an_input_or_an_output_at_its_mean(recurrent):
         muted = reference_network(silence(network, [1], {1: -0.4}))
         for step, observation in enumerate(np.random.default_rng(seed).normal(size=(4, 6)).tolist()):
             seen = 0.0 if recurrent and step == 0 else 0.3
-            assert held.activate(observation) == pytest.approx(
-                fed.activate([observation[0], seen, *observation[2:]])
-            )
+            assert held.activate(observation) == pytest.approx(fed.activate([observation[0], seen, *observation[2:]]))
             assert muted.activate(observation)[1] == -0.4
 
 
 @pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
 def test_a_replay_is_the_gymnasium_episode(task):
     network = neatscope.load_controller(CONTROLLERS / task.name / f"{task.name}-01.json")
-    replay, played = (
-        record(network, task, 4),
-        neatscope.score(network, task, [4], engine="gymnasium", workers=1),
-    )
-    assert (sum(replay.rewards.tolist()), len(replay.shapes)) == (
-        pytest.approx(played.returns[0]),
-        played.steps[0],
-    )
+    replay, played = (record(network, task, 4), neatscope.score(network, task, [4], engine="gymnasium", workers=1))
+    assert (sum(replay.rewards.tolist()), len(replay.shapes)) == (pytest.approx(played.returns[0]), played.steps[0])
     assert replay.shapes[0] != replay.shapes[-1]
 
 

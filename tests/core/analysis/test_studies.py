@@ -38,16 +38,7 @@ def table(path):
     [("experiment-1", 2, "curves"), ("experiment-2", 2, "importance"), ("experiment-3", 1, "maps")],
 )
 def test_each_of_the_paper_s_studies_runs_to_its_report(sessions, name, seeds, figure):
-    cli(
-        "study",
-        name,
-        "--seeds",
-        seeds,
-        "--generations=2",
-        "--population=6",
-        "--episodes=1",
-        "--test-episodes=1",
-    )
+    cli("study", name, "--seeds", seeds, "--generations=2", "--population=6", "--episodes=1", "--test-episodes=1")
     page = Path(cli("report", name).stdout.strip())
     assert f"({figure}.png)" in page.read_text()
     assert page.with_name(f"{figure}.png").read_bytes().startswith(b"\x89PNG")
@@ -84,9 +75,7 @@ def test_a_study_killed_halfway_resumes_to_the_same_tables(sessions):
     for name in ("runs.csv", "summary.csv", "curves.csv", "tests.csv"):
         assert table(killed / name) == table(calm / name) != []
     assert table(calm / "runs.csv")[0]["condition"] == "'=plain [a] | $x^$"
-    assert "holds another study: population" in refusal(
-        "study", "study.toml", "--out", "calm", "--population=31"
-    )
+    assert "holds another study: population" in refusal("study", "study.toml", "--out", "calm", "--population=31")
 
 
 def test_a_detached_study_stops_and_resumes(sessions):

@@ -27,10 +27,7 @@ def test_compiled_returns_agree_with_gymnasium_s_recorded_ones(task, may_differ)
     played = agreement.play(task, [CONTROLLERS / task.name / name for name in results], "compiled")
     verdicts = [
         agreement.judge(
-            own.returns,
-            theirs["returns"],
-            agreement.foot_contact(task, own),
-            np.mean(theirs.get("contact", 0)),
+            own.returns, theirs["returns"], agreement.foot_contact(task, own), np.mean(theirs.get("contact", 0))
         )
         for own, theirs in zip(played, results.values(), strict=True)
     ]
@@ -52,23 +49,17 @@ def test_walkers_evolved_on_the_compiled_engine_agree_with_the_live_gymnasium():
 
 
 @pytest.mark.parametrize(
-    ("task", "name"),
-    [(WALKER, "walker-13.json"), (LANDER, "lander-02.json"), (ACROBOT, "acrobot-01.json")],
-    ids=TASKS,
+    ("task", "name"), [(WALKER, "walker-13.json"), (LANDER, "lander-02.json"), (ACROBOT, "acrobot-01.json")], ids=TASKS
 )
 def test_calm_episodes_are_the_same_on_both_engines_and_as_recorded(task, name):
     file, theirs = CONTROLLERS / task.name / name, recorded(task)[name]
-    (compiled,), (live,) = (
-        agreement.play(task, [file], engine, range(6)) for engine in ("compiled", "gymnasium")
-    )
+    (compiled,), (live,) = (agreement.play(task, [file], engine, range(6)) for engine in ("compiled", "gymnasium"))
     assert live.returns == pytest.approx(theirs["returns"][:6], abs=0.05)
     assert compiled.returns == pytest.approx(live.returns, abs=0.1)
     assert compiled.steps.tolist() == live.steps.tolist() == theirs["steps"][:6]
     network = neatscope.load_controller(file)
     for descriptor in descriptors_for(task):
-        assert descriptor(network, compiled.tally()) == pytest.approx(
-            descriptor(network, live.tally()), abs=0.01
-        )
+        assert descriptor(network, compiled.tally()) == pytest.approx(descriptor(network, live.tally()), abs=0.01)
 
 
 @pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
@@ -87,9 +78,7 @@ def test_an_episode_does_not_depend_on_its_lane_or_its_neighbours(task):
 
 def test_gymnasium_s_walker_gives_a_seed_the_same_episode_whatever_came_before():
     network = neatscope.load_controller(CONTROLLERS / "walker" / "walker-04.json")
-    returns = neatscope.score(
-        network, "walker", [3, 1, 2, 3, 1, 2], engine="gymnasium", workers=1
-    ).returns.tolist()
+    returns = neatscope.score(network, "walker", [3, 1, 2, 3, 1, 2], engine="gymnasium", workers=1).returns.tolist()
     assert returns[:3] == returns[3:]
 
 
@@ -113,10 +102,7 @@ def test_compiled_networks_compute_what_neat_python_does(recurrent):
                 break
             rollout.advance(1)
             assert port["action"][:3] == pytest.approx(expected, rel=1e-9, abs=1e-12), seed
-            used |= {
-                network.wiring.activations[network.wiring.neurons.index(node)]
-                for node in network.wiring.schedule
-            }
+            used |= {network.wiring.activations[network.wiring.neurons.index(node)] for node in network.wiring.schedule}
     assert used == set(ACTIVATIONS)
 
 
@@ -134,7 +120,4 @@ def test_a_walker_that_never_acts_collapses_as_in_gymnasium():
         neatscope.score(build(24, 4, {}), "walker", [0], engine=name) for name in ("compiled", "gymnasium")
     )
     assert compiled.returns == pytest.approx(live.returns, abs=0.1)
-    assert [d(build(24, 4, {}), compiled.tally()) for d in descriptors_for(WALKER) if "torque" in d.name] == [
-        0,
-        0,
-    ]
+    assert [d(build(24, 4, {}), compiled.tally()) for d in descriptors_for(WALKER) if "torque" in d.name] == [0, 0]

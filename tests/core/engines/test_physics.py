@@ -23,9 +23,7 @@ def test_bodies_have_box2d_masses_centres_and_corners(task):
     for body, shape in zip(parts(env), start(task, idle(task), 0).state[2][0]["shapes"], strict=False):
         centre, corners = np.array(body.localCenter), np.array(body.fixtures[0].shape.vertices)
         assert 1 / shape["inverse_mass"] == pytest.approx(body.mass, rel=1e-5)
-        assert 1 / shape["inverse_inertia"] == pytest.approx(
-            body.inertia - body.mass * centre @ centre, rel=1e-5
-        )
+        assert 1 / shape["inverse_inertia"] == pytest.approx(body.inertia - body.mass * centre @ centre, rel=1e-5)
         assert shape["centre"].item() == pytest.approx(centre, abs=1e-6)
         own = np.column_stack([shape["corners"]["x"], shape["corners"]["y"]])[: shape["corner_count"]]
         assert own + centre == pytest.approx(corners, abs=1e-6)
@@ -47,10 +45,7 @@ def test_a_seed_gives_gymnasium_s_ground_and_opening_push(task, seed):
 @TASKS
 def test_single_steps_follow_box2d(task):
     steps = [
-        step
-        for file in controllers(task.name)
-        for seed in (1, 2)
-        for step in follow(task, load_controller(file), seed)
+        step for file in controllers(task.name) for seed in (1, 2) for step in follow(task, load_controller(file), seed)
     ]
     kinds = {
         "in the air": [step for step in steps if not step.touching],

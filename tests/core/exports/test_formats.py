@@ -31,9 +31,7 @@ def test_the_python_policy_gives_exactly_neat_python_s_actions(recurrent, action
         network, module = random_network(seed, recurrent=recurrent), {}
         exec(FORMATS["python"].render(Specimen("any", network, task)), module)
         exported, reference = module["Policy"](), neatscope.Policy(network, task)
-        for step, observation in enumerate(
-            np.random.default_rng(seed).normal(size=(5, 6)).astype(np.float32)
-        ):
+        for step, observation in enumerate(np.random.default_rng(seed).normal(size=(5, 6)).astype(np.float32)):
             if step == 3:
                 exported.reset(), reference.reset()
             try:
@@ -47,20 +45,18 @@ def test_networkx_reads_the_graphml_back_to_the_same_q():
     networks = [neatscope.load_controller(CONTROLLERS / "acrobot" / "acrobot-01.json")]
     for network in networks + [random_network(seed, recurrent=True, hidden=6) for seed in range(1, 20)]:
         graph = nx.parse_graphml(FORMATS["graphml"].render(Specimen("any", network, ACROBOT)))
-        modules = nx.utils.groups(dict(graph.nodes(data="module"))).values()
+        modules = nx.utils.groups({node: module for node, module in graph.nodes(data="module") if module >= 0}).values()
         assert graph.graph["q"] == neatscope.partition(network).q
-        assert not graph.size() or nx.community.modularity(
-            nx.MultiGraph(list(graph.edges)), modules
-        ) == pytest.approx(graph.graph["q"])
+        assert not graph.size() or nx.community.modularity(nx.MultiGraph(list(graph.edges)), modules) == pytest.approx(
+            graph.graph["q"]
+        )
 
 
 def test_an_awkward_name_stays_text_in_every_format(stored):
     name = AWKWARD
     (stored / "neat.db").rename(stored / f"{name}.db")
     best = neatscope.open_run(name).best()
-    paths = {
-        kind: Path(cli("export", name, "--best", "--format", kind).stdout.rstrip("\n")) for kind in FORMATS
-    }
+    paths = {kind: Path(cli("export", name, "--best", "--format", kind).stdout.rstrip("\n")) for kind in FORMATS}
     origin = json.loads(paths["json"].read_text())["metadata"]["origin"]
     assert (origin["run"], origin["cell"], origin["q"], origin["reward"]) == (
         name,
@@ -82,10 +78,7 @@ def test_all_elites_and_the_tables(stored):
     run = neatscope.open_run("paper")
     cli("export", "paper", "--all", "--out", "elites")
     for (x, y), elite in run.elites().items():
-        assert (
-            neatscope.load_controller(f"elites/cell-{x}-{y}.json").weights.tolist()
-            == elite.network.weights.tolist()
-        )
+        assert neatscope.load_controller(f"elites/cell-{x}-{y}.json").weights.tolist() == elite.network.weights.tolist()
     cli("export", "paper", "--all", "--out", "archive.csv")
     cli("export", "paper", "--history", "--out", "history.csv")
     archive, history = (
@@ -102,7 +95,5 @@ def test_nothing_is_overwritten_unasked_and_a_run_never(stored):
     assert "--force" in refusal("export", "neat", "--out", "mine.json")
     assert Path("mine.json").read_text() == "precious"
     cli("export", "neat", "--generation", 2, "--out", "mine.json", "--force")
-    assert (
-        neatscope.load_controller("mine.json").wiring == neatscope.open_run("neat").leader(2).network.wiring
-    )
+    assert neatscope.load_controller("mine.json").wiring == neatscope.open_run("neat").leader(2).network.wiring
     assert "never overwritten" in refusal("export", "neat", "--out", stored / "neat.db", "--force")

@@ -29,9 +29,7 @@ def test_any_network_survives_a_file_and_packing_exactly(recurrent):
 @pytest.mark.parametrize("recurrent", [False, True])
 def test_neat_python_s_own_export_loads_and_behaves_the_same(recurrent):
     for seed in range(40):
-        theirs = reference_network(
-            random_network(seed, recurrent=recurrent, activations=("tanh", "relu", "clamped"))
-        )
+        theirs = reference_network(random_network(seed, recurrent=recurrent, activations=("tanh", "relu", "clamped")))
         neat.export.export_network_json(theirs, "theirs.json")
         ours = reference_network(load_controller("theirs.json"))
         for step in range(3):
@@ -39,9 +37,7 @@ def test_neat_python_s_own_export_loads_and_behaves_the_same(recurrent):
 
 
 def test_a_file_as_windows_saves_it_reads_the_same():
-    Path("net.json").write_text(
-        json.dumps(json.loads(SAMPLE.read_text()), indent=2), "utf-8-sig", newline="\r\n"
-    )
+    Path("net.json").write_text(json.dumps(json.loads(SAMPLE.read_text()), indent=2), "utf-8-sig", newline="\r\n")
     assert numbers(load_controller("net.json")) == numbers(load_controller(SAMPLE))
 
 

@@ -16,9 +16,9 @@ KARATE = tuple(nx.karate_club_graph().edges)
 
 def test_q_is_what_the_paper_s_code_gives():
     for name, q in json.loads((CONTROLLERS / "graphs-q.json").read_text()).items():
-        assert neatscope.partition(
-            neatscope.load_controller(CONTROLLERS / "graphs" / name)
-        ).q == pytest.approx(q, abs=1e-6)
+        assert neatscope.partition(neatscope.load_controller(CONTROLLERS / "graphs" / name)).q == pytest.approx(
+            q, abs=1e-6
+        )
 
 
 def test_the_karate_club():
@@ -37,12 +37,9 @@ def test_networkx_gives_our_modules_the_same_q_with_loops_pairs_and_weights():
         network = random_network(seed, recurrent=True)
         if not (edges := network.wiring.edges):
             continue
-        graph = nx.MultiGraph(
-            [(*link, {"size": abs(weight)}) for link, weight in network.weighted_edges().items()]
-        )
+        graph = nx.MultiGraph([(*link, {"size": abs(weight)}) for link, weight in network.weighted_edges().items()])
         plain, weighted, best = (
-            f(network)
-            for f in (neatscope.partition, neatscope.weighted_partition, neatscope.optimised_partition)
+            f(network) for f in (neatscope.partition, neatscope.weighted_partition, neatscope.optimised_partition)
         )
         assert plain.q == pytest.approx(nx.community.modularity(graph, plain.modules))
         assert plain.q == pytest.approx(sum(module.q_share for module in summarise_modules(edges, plain)))
@@ -64,10 +61,7 @@ def test_q_depends_on_neither_the_order_nor_the_numbers_of_nodes():
         for _ in range(5):
             names = dict(zip(graph, rng.sample(range(-50, 50), len(graph)), strict=True))
             scores.add(
-                round(
-                    bisect_graph(rng.sample([(names[a], names[b]) for a, b in graph.edges], graph.size())).q,
-                    9,
-                )
+                round(bisect_graph(rng.sample([(names[a], names[b]) for a, b in graph.edges], graph.size())).q, 9)
             )
         assert len(scores) == 1, list(graph.edges)
 
@@ -101,11 +95,7 @@ def test_chance_tells_built_modules_from_random_and_full_wiring():
     assert found.z > 4
     rng = random.Random(0)
     scattered = [
-        build(12, 6, {(-1 - i, j): 1.0 for i in range(12) for j in rng.sample(range(6), 2)})
-        for _ in range(12)
+        build(12, 6, {(-1 - i, j): 1.0 for i in range(12) for j in rng.sample(range(6), 2)}) for _ in range(12)
     ]
     assert abs(sum(neatscope.against_chance(one, samples=40).z for one in scattered) / 12) < 0.9
-    assert (
-        neatscope.against_chance(build(6, 3, {(-1 - i, j): 1.0 for i in range(6) for j in range(3)})).z
-        is None
-    )
+    assert neatscope.against_chance(build(6, 3, {(-1 - i, j): 1.0 for i in range(6) for j in range(3)})).z is None

@@ -25,9 +25,7 @@ def test_a_cluster_gives_the_local_result_even_if_a_worker_is_killed(sessions):
     cli("study", "study.toml", "--out", "near-study")
     assert verified == cli_json("verify", "near", "--episodes=3")
     assert outcome(sessions / "far.db") == outcome(sessions / "near.db")
-    assert outcome(sessions / "far-study" / "all-seed3.db") == outcome(
-        sessions / "near-study" / "all-seed3.db"
-    )
+    assert outcome(sessions / "far-study" / "all-seed3.db") == outcome(sessions / "near-study" / "all-seed3.db")
 
 
 def test_an_unreachable_scheduler_is_an_error_before_any_run_is_made(sessions):
@@ -41,9 +39,7 @@ def test_an_unreachable_scheduler_is_an_error_before_any_run_is_made(sessions):
 
 def test_nothing_listens_without_a_cluster(sessions):
     process = spawn("run", "CartPole-v1", "--population=10", "--out", "local")
-    wait_for(
-        lambda: generation_of(sessions / "local.db") >= 0 and len(psutil.Process(process.pid).children()) > 1
-    )
+    wait_for(lambda: generation_of(sessions / "local.db") >= 0 and len(psutil.Process(process.pid).children()) > 1)
     family = [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]
     connections = [connection for member in family for connection in member.net_connections("inet")]
     process.terminate()

@@ -81,26 +81,16 @@ def test_detach_pause_resume_and_stop(path):
 
 
 @pytest.mark.parametrize(
-    ("number", "expected"),
-    [(signal.SIGINT, "stopped"), (signal.SIGTERM, "stopped"), (signal.SIGKILL, "crashed")],
+    ("number", "expected"), [(signal.SIGINT, "stopped"), (signal.SIGTERM, "stopped"), (signal.SIGKILL, "crashed")]
 )
 def test_a_signal_in_a_long_generation_ends_the_runner_and_its_workers(path, number, expected):
     process = spawn(
-        "run",
-        "walker",
-        "--engine=gymnasium",
-        "--episodes=500",
-        "--workers=2",
-        "--out",
-        path,
-        start_new_session=True,
+        "run", "walker", "--engine=gymnasium", "--episodes=500", "--workers=2", "--out", path, start_new_session=True
     )
     runner = psutil.Process(process.pid)
     wait_for(lambda: sum(child.cpu_times().user > 1 for child in runner.children()) >= 2)
     workers = runner.children(recursive=True)
-    (os.killpg if number == signal.SIGINT else os.kill)(
-        process.pid, number
-    )  # Ctrl-C reaches the whole group.
+    (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)  # Ctrl-C reaches the whole group.
     errors = process.communicate(timeout=20)[1]
     wait_until_gone(workers)
     assert state(path) == expected
@@ -133,7 +123,8 @@ def test_a_kill_in_mid_save_is_rolled_back_by_the_next_reader(path):
     before = outcome(path)
     half_done = (
         "import os, sqlite3, sys; db = sqlite3.connect(sys.argv[1]); db.execute('PRAGMA cache_size = 1');"
-        "db.execute('UPDATE genomes SET network = randomblob(9000)'); db.execute('DELETE FROM generations'); os._exit(9)"
+        "db.execute('UPDATE genomes SET network = randomblob(9000)');"
+        "db.execute('DELETE FROM generations'); os._exit(9)"
     )
     subprocess.run([sys.executable, "-c", half_done, path])
     assert Path(f"{path}-journal").stat().st_size > 0
@@ -161,9 +152,7 @@ def test_a_run_on_another_host_is_alive_while_its_heart_beats(path):
     assert state(path) == "crashed"
 
 
-@pytest.mark.parametrize(
-    ("fault", "words"), [("raise", "the arm fell off"), ("bad-descriptor", "density gave nan")]
-)
+@pytest.mark.parametrize(("fault", "words"), [("raise", "the arm fell off"), ("bad-descriptor", "density gave nan")])
 def test_a_fault_in_the_user_s_code_stops_the_run_with_its_cause(path, fault, words):
     process = spawn("run", *OWN, "--generations", 10**9, "--out", path, env=with_user_code())
     advances(path)

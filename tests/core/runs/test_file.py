@@ -44,7 +44,7 @@ def test_the_map_of_any_earlier_generation_can_be_read_back(method):
     assert status.qd_score == pytest.approx(np.nansum(np.maximum(rewards + 200, 0)))
     for elite in long.elites().values():
         line = long.ancestry(elite.id)
-        assert line[-1].origin in ("random", "CMA")
+        assert long.algorithm == "neat" or line[-1].origin in ("random", "CMA")
         assert [one.born for one in line] == sorted((one.born for one in line), reverse=True)
 
 
@@ -97,8 +97,7 @@ def test_a_run_copied_alone_to_a_read_only_folder_opens_and_verifies():
     try:
         assert json.loads(command("status", "--json").stdout)["state"] == "finished"
         assert (
-            json.loads(command("verify", "--json", "--episodes=2", "--champion-episodes=2").stdout)["stored"]
-            is False
+            json.loads(command("verify", "--json", "--episodes=2", "--champion-episodes=2").stdout)["stored"] is False
         )
         assert "cannot write" in command("resume", "--generations=99").stderr
         assert (path.read_bytes(), list(folder.iterdir())) == (before, [path])

@@ -35,9 +35,7 @@ def made_up(search, trials, reward):
     widths = len(search.task.inputs), len(search.task.outputs)
     return [
         Episodes(
-            np.full(n := len(trial.seeds), float(reward(trial))),
-            np.ones(n, int),
-            *(np.ones((n, w)) for w in widths),
+            np.full(n := len(trial.seeds), float(reward(trial))), np.ones(n, int), *(np.ones((n, w)) for w in widths)
         )
         for trial in trials
     ]
@@ -127,10 +125,7 @@ def test_the_modularity_reward_follows_the_corrected_equation():
 
 
 def test_the_paper_s_search_makes_twelve_children_at_its_rates():
-    search, origins = (
-        make_search(plan(search="paper", engine="gymnasium", episodes=None, population=None)),
-        Counter(),
-    )
+    search, origins = (make_search(plan(search="paper", engine="gymnasium", episodes=None, population=None)), Counter())
     trials, _ = advance(search, lambda trial: 0)
     assert (len(trials), len(trials[0].seeds)) == (400, 6)
     for _ in range(150):
@@ -146,9 +141,7 @@ def test_breeding_ahead_changes_nothing():
     ahead, strict = (make_search(plan(search="paper", engine=engine)) for engine in ("compiled", "gymnasium"))
     sizes = set()
     for _ in range(400):
-        (trials, first), (_, second) = (
-            advance(s, lambda trial: trial.seeds[0] * 7919 % 1009) for s in (ahead, strict)
-        )
+        (trials, first), (_, second) = (advance(s, lambda trial: trial.seeds[0] * 7919 % 1009) for s in (ahead, strict))
         sizes.add(len(trials))
         assert (first.qd_score, first.mean_reward, list(first.changes)) == (
             second.qd_score,
@@ -174,10 +167,7 @@ def test_drift_gives_the_figures_of_neat_python_0_92():
 def test_drift_ignores_reward():
     first, second = (make_search(plan(method="neat", drift=True)) for _ in range(2))
     for _ in range(8):
-        one, other = (
-            advance(first, lambda trial: trial.network.biases[0])[1],
-            advance(second, lambda trial: 0)[1],
-        )
+        one, other = (advance(first, lambda trial: trial.network.biases[0])[1], advance(second, lambda trial: 0)[1])
         assert one.leader.individual.network.wiring == other.leader.individual.network.wiring
 
 
@@ -185,7 +175,7 @@ def test_neat_survives_too_many_species_and_extinction():
     settled = plan(method="neat", population=30)
     harsh = {
         "DefaultSpeciesSet": {"compatibility_threshold": "0.8"},
-        "DefaultStagnation": {"max_stagnation": "2", "species_elitism": "0"},
+        "DefaultStagnation": {"max_stagnation": "0", "species_elitism": "0"},
     }
     search, origins, species = make_search(replace(settled, neat=settled.neat | harsh)), [], []
     for _ in range(20):
@@ -203,8 +193,7 @@ def test_luck_washes_out_of_the_tuned_search_and_not_the_paper_s():
         for _ in range(generations):
             trials = search.ask(1)
             noise = [
-                replace(one, returns=rng.normal(-200, 60, len(one)))
-                for one in made_up(search, trials, lambda trial: 0)
+                replace(one, returns=rng.normal(-200, 60, len(one))) for one in made_up(search, trials, lambda trial: 0)
             ]
             search.tell(noise)
         return statistics.fmean(elite.tally.reward + 200 for elite in search.archive.elites())
@@ -227,12 +216,7 @@ def test_edits_leave_a_sound_network():
 @pytest.mark.parametrize("change", ["prune", "split", "bypass"])
 def test_an_edit_keeps_the_output_at_the_mean_input(change):
     network, means = (
-        build(
-            2,
-            1,
-            {(-1, 0): 0.3, (-2, 0): -0.2, (-1, 4): 0.5, (4, 0): 0.0 if change == "prune" else 0.4},
-            {4: 0.1},
-        ),
+        build(2, 1, {(-1, 0): 0.3, (-2, 0): -0.2, (-1, 4): 0.5, (4, 0): 0.0 if change == "prune" else 0.4}, {4: 0.1}),
         [0.5, -0.8],
     )
     for seed in range(10):

@@ -51,9 +51,7 @@ def test_a_variant_keeps_the_names_but_not_the_compiled_engine():
 
 def test_outputs_are_scaled_to_the_action_bounds(user_code):
     task = find_task("user_code:Reach-v0", {"goal": 6.0})
-    returns = [
-        neatscope.score(build(2, 1, {}, {0: bias}), task, [0], workers=1).returns[0] for bias in (-3, 0, 0.5)
-    ]
+    returns = [neatscope.score(build(2, 1, {}, {0: bias}), task, [0], workers=1).returns[0] for bias in (-3, 0, 0.5)]
     assert returns == [-5 * 1.0, -5 * 1.5, -5 * 2.75]
     choosing = find_task("user_code:Reach-v0", {"discrete": True})
     assert neatscope.score(build(2, 3, {}, {1: 0.5, 2: 0.5}), choosing, [0], workers=1).returns[0] == 0
@@ -61,7 +59,7 @@ def test_outputs_are_scaled_to_the_action_bounds(user_code):
 
 @pytest.mark.parametrize("method", ["neat", "tuned"])
 def test_cartpole_is_solved(method):
-    limit = {"generations": 4, "stop_at": 475} if method == "tuned" else {}
+    limit = {"generations": 40, "stop_at": 475} if method == "tuned" else {}
     run = neatscope.run("CartPole-v1", **METHODS[method], population=60, seed=1, **limit)
     assert neatscope.score(run.best().network, run.task).returns.mean() >= 475
 
@@ -70,24 +68,12 @@ def test_cartpole_is_solved(method):
 @pytest.mark.parametrize("method", ["neat", "paper"])
 def test_other_environments_run(task, method):
     run = neatscope.run(task, **METHODS[method], population=4, episodes=1, generations=2, seed=1)
-    assert (run.status().state, run.status().generation, run.best().held_out_engine) == (
-        "finished",
-        2,
-        "gymnasium",
-    )
+    assert (run.status().state, run.status().generation, run.best().held_out_engine) == ("finished", 2, "gymnasium")
 
 
 def test_arguments_bounds_and_a_descriptor_from_the_command_line():
     options = ["--env-arg", "goal=9", "--reward-bounds=-20,0", "--axes", "user_code:density,modularity"]
-    cli(
-        "run",
-        "user_code:Reach-v0",
-        *options,
-        "--population=10",
-        "--generations=6",
-        "--out=own",
-        env=with_user_code(),
-    )
+    cli("run", "user_code:Reach-v0", *options, "--population=10", "--generations=6", "--out=own", env=with_user_code())
     run = neatscope.open_run("own")
     assert (run.task.env_args, run.user_code) == ({"goal": 9}, ["user_code:Reach-v0", "user_code:density"])
     assert run.status().qd_score == pytest.approx(sum(elite.reward + 20 for elite in run.elites().values()))

@@ -40,9 +40,7 @@ def score(
     files: Files,
     task: o.TaskChoice = None,
     episodes: Annotated[int, typer.Option(metavar="N", min=1, max=100_000, help="For each file.")] = 100,
-    seed: Annotated[
-        int, typer.Option(metavar="S", min=0, max=2**62, help="Episode k is reset(seed=S+k).")
-    ] = 0,
+    seed: Annotated[int, typer.Option(metavar="S", min=0, max=2**62, help="Episode k is reset(seed=S+k).")] = 0,
     engine: o.EngineChoice = None,
     workers: o.Workers = None,
     env_args: o.EnvArgs = None,
@@ -58,16 +56,11 @@ def score(
         trials = [Trial(specimen.network, range(seed, seed + episodes)) for specimen in specimens]
         played = player.evaluate(trials, progress=lambda done, total: show(words, done / total))
     results = [
-        (file, one.network, result, result.tally())
-        for file, one, result in zip(files, specimens, played, strict=True)
+        (file, one.network, result, result.tally()) for file, one, result in zip(files, specimens, played, strict=True)
     ]
     if not as_json:
         rows = [
-            (
-                file,
-                tally.score if tally.sound else "no score: it gave NaN or overflowed",
-                f"{tally.steps:.0f}",
-            )
+            (file, tally.score if tally.sound else "no score: it gave NaN or overflowed", f"{tally.steps:.0f}")
             for file, _, _, tally in results
         ]
         print_table([("file", f"reward ({player.name})", "mean steps"), *rows])
@@ -94,16 +87,11 @@ def modularity(files: Files, as_json: o.AsJson = False) -> None:
     from neatscope.modularity.measures import live_partition, partition
 
     results = [
-        (file, partition(network), live_partition(network))
-        for file in files
-        for network in [load_controller(file)]
+        (file, partition(network), live_partition(network)) for file in files for network in [load_controller(file)]
     ]
     if as_json:
         print_json(
-            [
-                {"file": file, "q": whole.q, "live_q": live.q, "modules": whole.modules}
-                for file, whole, live in results
-            ]
+            [{"file": file, "q": whole.q, "live_q": live.q, "modules": whole.modules} for file, whole, live in results]
         )
     else:
         rows = [
@@ -115,20 +103,14 @@ def modularity(files: Files, as_json: o.AsJson = False) -> None:
 
 @commands.command()
 def analyse(
-    name: Annotated[
-        str | None, typer.Argument(metavar="[RUN|FILE]", help="A run's champion, or a .json file.")
-    ] = None,
+    name: Annotated[str | None, typer.Argument(metavar="[RUN|FILE]", help="A run's champion, or a .json file.")] = None,
     best: Annotated[bool, typer.Option("--best", help="The champion (the default).")] = False,
     cell: o.Cell = None,
     generation: o.Leader = None,
     task: o.TaskChoice = None,
     env_args: o.EnvArgs = None,
-    live: Annotated[
-        bool, typer.Option("--live", help="Silence the modules of the live connections.")
-    ] = False,
-    episodes: Annotated[
-        int | None, typer.Option(metavar="N", min=2, max=10_000, help="For each lesion.")
-    ] = None,
+    live: Annotated[bool, typer.Option("--live", help="Silence the modules of the live connections.")] = False,
+    episodes: Annotated[int | None, typer.Option(metavar="N", min=2, max=10_000, help="For each lesion.")] = None,
     engine: o.EngineChoice = None,
     workers: o.Workers = None,
     as_json: o.AsJson = False,
@@ -143,10 +125,7 @@ def analyse(
         specimen = _specimens([name], task, env_args)[0]
     else:
         run = Run(find_session(name))
-        specimen, engine = (
-            Specimen.of_elite(pick_elite(run, cell, generation)),
-            engine or run.settings["engine"],
-        )
+        specimen, engine = (Specimen.of_elite(pick_elite(run, cell, generation)), engine or run.settings["engine"])
     network = specimen.network
     with progress_display(quiet=True) as show, blaming(specimen.name):
         show("rewiring", 0.0)
@@ -159,13 +138,9 @@ def analyse(
     if as_json:
         chances = {"q": whole.q, "live_q": alive.q, "chance": asdict(whole), "live_chance": asdict(alive)}
         effects = [asdict(lesion) | {"change": score_data(lesion.change)} for lesion in lesions]
-        print_json(
-            {"name": specimen.name, **chances, **others, "intact": score_data(intact), "lesions": effects}
-        )
+        print_json({"name": specimen.name, **chances, **others, "intact": score_data(intact), "lesions": effects})
         return
-    measures = [
-        (label, f"{q:.3f}") for label, q in zip(("optimised Q", "weighted Q"), others.values(), strict=True)
-    ]
+    measures = [(label, f"{q:.3f}") for label, q in zip(("optimised Q", "weighted Q"), others.values(), strict=True)]
     print(printable(specimen.name))
     print_table([("reward", intact), ("Q", _against(whole)), ("live Q", _against(alive)), *measures])
     print()
@@ -191,9 +166,7 @@ def _against(chance: "Chance") -> str:
 @commands.command()
 def inspect(
     context: typer.Context,
-    file: Annotated[
-        str, typer.Argument(metavar="FILE", help="A controller file, or anyone's neat-python JSON.")
-    ],
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A controller file, or anyone's neat-python JSON.")],
     task: o.TaskChoice = None,
     env_args: o.EnvArgs = None,
     ascii_only: o.Ascii = False,

@@ -12,9 +12,7 @@ def option(metavar: str, words: str, *names: str) -> Any:
     return Option(*names, metavar=metavar, help=words, show_default=False)
 
 
-RunName = Annotated[
-    str | None, Argument(metavar="[RUN]", help="A path or a name. The newest run if left out.")
-]
+RunName = Annotated[str | None, Argument(metavar="[RUN]", help="A path or a name. The newest run if left out.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else.")]
 Ascii = Annotated[bool, Option("--ascii", help="Draw without braille or block characters.")]
 Force = Annotated[bool, Option("--force", help="Replace files that exist.")]
@@ -30,9 +28,7 @@ EngineChoice = Annotated[str | None, option("NAME", "compiled or gymnasium.")]
 Workers = Annotated[int | None, Option(metavar="N", min=1, max=1024, help="Cores to use (all of them).")]
 Scheduler = Annotated[str | None, option("ADDRESS", "Send the work to this Dask scheduler.")]
 TaskChoice = Annotated[str | None, option("TASK", "walker, lander, acrobot or a Gymnasium id.")]
-EnvArgs = Annotated[
-    list[str] | None, option("KEY=VALUE", "For gymnasium.make. May be repeated.", "--env-arg")
-]
+EnvArgs = Annotated[list[str] | None, option("KEY=VALUE", "For gymnasium.make. May be repeated.", "--env-arg")]
 Cell = Annotated[str | None, option("X,Y", "The elite of this cell; 0,0 is at the bottom left.")]
 Leader = Annotated[int | None, option("N", "The best genome of this generation.")]
 

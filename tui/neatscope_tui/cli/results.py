@@ -75,28 +75,17 @@ def print_study(study: Study, as_json: bool = False) -> None:
         print_json(asdict(found))
     else:
         state = f"{found.state}: {found.error}" if found.error else found.state
-        print_table(
-            [("study", study.path), ("state", state), ("runs", f"{found.finished} of {found.runs} finished")]
-        )
+        print_table([("study", study.path), ("state", state), ("runs", f"{found.finished} of {found.runs} finished")])
 
 
 def print_status(run: Run) -> None:
     found = run.status()
-    state = (
-        wording.waiting(found)
-        if found.phase
-        else wording.pace(found)
-        if found.state == "running"
-        else found.error
-    )
+    state = wording.waiting(found) if found.phase else wording.pace(found) if found.state == "running" else found.error
     rows = [
         ("run", run.path),
         ("task", f"{run.task.name}, {wording.METHODS[run.algorithm]}, seed {run.settings['seed']}"),
         ("state", f"{found.state}: {state}" if state else found.state),
-        (
-            "work",
-            f"{wording.generation(run, found)}, {found.evaluations:,} genomes, {wording.count(found.steps)} steps in {wording.duration(found.seconds)}",
-        ),
+        ("work", f"{wording.generation(run, found)}, {found.evaluations:,} genomes, {wording.work(found)}"),
     ]
     if best := found.best:
         rows += [
@@ -107,10 +96,7 @@ def print_status(run: Run) -> None:
             ),
             ("best", f"{best.score}" + (" in cell {},{}".format(*best.cell) if best.cell else "")),
             ("held out", wording.held_out(best)),
-            (
-                "network",
-                f"Q {best.q:.3f}, live Q {best.live_q:.3f}, {wording.size(best.hidden, best.connections)}",
-            ),
+            ("network", f"Q {best.q:.3f}, live Q {best.live_q:.3f}, {wording.size(best.hidden, best.connections)}"),
         ]
     print_table(rows)
 
@@ -129,9 +115,7 @@ def export(
     best: Annotated[bool, typer.Option("--best", help="The champion (the default).")] = False,
     cell: o.Cell = None,
     generation: o.Leader = None,
-    every: Annotated[
-        bool, typer.Option("--all", help="Every elite: a folder of files, or one CSV table.")
-    ] = False,
+    every: Annotated[bool, typer.Option("--all", help="Every elite: a folder of files, or one CSV table.")] = False,
     history: Annotated[bool, typer.Option("--history", help="A CSV table of the generations.")] = False,
     kind: Annotated[str | None, option("NAME", "json, python, graphml, svg, gif or csv.", "--format")] = None,
     out: Annotated[Path | None, option("PATH", "Where to write (a name in this folder).")] = None,
@@ -191,10 +175,7 @@ def verify(
         return
     champion, gap = found.champion, found.gymnasium_gap
     rows = [
-        (
-            "map",
-            f"generation {found.generation:,}, {wording.plural(found.episodes, 'unseen episode')} a cell, {found.engine} engine",
-        ),
+        ("map", f"generation {found.generation:,}, {wording.plural(found.episodes, 'episode')} a cell, {found.engine}"),
         ("coverage", f"{found.coverage:.1%}"),
         ("QD-score", "needs --reward-bounds" if found.qd_score is None else f"{found.qd_score:,.0f}"),
         ("optimism", f"{found.optimism:.1f} (stored minus held-out reward)"),

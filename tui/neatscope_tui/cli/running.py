@@ -128,18 +128,14 @@ def resume(
     steps: o.Steps = None,
     minutes: o.Minutes = None,
     workers: o.Workers = None,
-    scheduler: Annotated[
-        str | None, option("ADDRESS", "Another Dask scheduler, or `none` for this machine.")
-    ] = None,
+    scheduler: Annotated[str | None, option("ADDRESS", "Another Dask scheduler, or `none` for this machine.")] = None,
     headless: o.Headless = False,
     detach: o.Detach = False,
     ascii_only: o.Ascii = False,
 ) -> None:
     """Go on with a run or a study, or extend a finished run. Limits are totals."""
     path = find_session(name, studies=None)
-    changes = given(
-        {key: context.params[key] for key in ("generations", "steps", "minutes", "workers", "scheduler")}
-    )
+    changes = given({key: context.params[key] for key in ("generations", "steps", "minutes", "workers", "scheduler")})
     if scheduler and scheduler.lower() == "none":
         changes["scheduler"] = None
     _in_foreground(headless, detach)

@@ -21,7 +21,8 @@ from neatscope_tui.cli.terminal import exit_after, progress_display
 
 commands = typer.Typer()
 OVERRIDES = (
-    "seeds", "generations", "steps", "population", "episodes", "grid", "test_episodes", "engine", "workers", "scheduler",
+    "seeds", "generations", "steps", "population", "episodes", "grid", "test_episodes", "engine", "workers",
+    "scheduler",
 )  # fmt: skip
 
 
@@ -31,8 +32,7 @@ def study(
     source: Annotated[
         str,
         typer.Argument(
-            metavar="FILE|NAME",
-            help="A TOML file, or the paper's experiment-1, experiment-2 or experiment-3.",
+            metavar="FILE|NAME", help="A TOML file, or the paper's experiment-1, experiment-2 or experiment-3."
         ),
     ],
     seeds: Annotated[int | None, option("N", "Runs for each condition.")] = None,
@@ -42,15 +42,11 @@ def study(
     population: o.Population = None,
     episodes: o.EpisodesEach = None,
     grid: o.Grid = None,
-    test_episodes: Annotated[
-        int | None, option("N", "Unseen episodes with which each run is verified.")
-    ] = None,
+    test_episodes: Annotated[int | None, option("N", "Unseen episodes with which each run is verified.")] = None,
     engine: o.EngineChoice = None,
     workers: o.Workers = None,
     scheduler: o.Scheduler = None,
-    out: Annotated[
-        str | None, option("PATH", "The study's folder, or a name in the sessions folder.")
-    ] = None,
+    out: Annotated[str | None, option("PATH", "The study's folder, or a name in the sessions folder.")] = None,
     detach: o.Detach = False,
     headless: Annotated[bool, typer.Option("--headless", hidden=True)] = False,
 ) -> None:
@@ -78,9 +74,7 @@ def conduct_here(lease: Lease) -> None:
             nonlocal due
             if time.monotonic() > due:
                 due, found = time.monotonic() + 1.0, watched.status()
-                show(
-                    f"runs {found.finished}/{found.runs}  {wording.count(found.steps)} steps", found.progress
-                )
+                show(f"runs {found.finished}/{found.runs}  {wording.count(found.steps)} steps", found.progress)
 
         signals = conduct(lease, report)
     print_study(watched)
@@ -90,14 +84,13 @@ def conduct_here(lease: Lease) -> None:
 @commands.command()
 def report(
     names: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[STUDY | RUN...]", help="The newest study or run if left out."),
+        list[str] | None, typer.Argument(metavar="[STUDY | RUN...]", help="The newest study or run if left out.")
     ] = None,
     out: Annotated[Path | None, option("FOLDER", "Where to write (`report` in the study's folder).")] = None,
     force: o.Force = False,
 ) -> None:
     """Write a Markdown page, CSV tables and figures. Runs that differ only in seed are replicates."""
-    paths = [find_session(name, studies=None) for name in names or [None]]
+    paths = [find_session(name, studies=None) for name in names or ()] or [find_session(None, studies=None)]
 
     from neatscope.analysis.studies.summary import group_runs
     from neatscope.exports.formats import ExistsError
@@ -107,13 +100,9 @@ def report(
     runs = [Run(path) for path in paths if not is_study(path)]
     groups = group_runs(runs)
     for one in studies:
-        groups |= {
-            f"{one.name}: {name}" if len(paths) > 1 else name: group for name, group in one.groups().items()
-        }
+        groups |= {f"{one.name}: {name}" if len(paths) > 1 else name: group for name, group in one.groups().items()}
     title = ", ".join([one.name for one in studies] or list(groups))
-    folder = out or (
-        studies[0].path / "report" if studies and len(paths) == 1 else Path(f"{paths[0].stem}-report")
-    )
+    folder = out or (studies[0].path / "report" if studies and len(paths) == 1 else Path(f"{paths[0].stem}-report"))
     try:
         print(write_report(title, groups, folder, overwrite=force))
     except ExistsError as error:

@@ -24,13 +24,9 @@ def has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def explore(
-    context: typer.Context, subject: "Path | Specimen | None" = None, *, ascii_only: bool = False
-) -> None:
+def explore(context: typer.Context, subject: "Path | Specimen | None" = None, *, ascii_only: bool = False) -> None:
     if not has_terminal():
-        raise NeatscopeError(
-            "the explorer needs a terminal (ssh -t gives one); `list` and `status` work without"
-        )
+        raise NeatscopeError("the explorer needs a terminal (ssh -t gives one); `list` and `status` work without")
     from neatscope_tui.app import run_explorer
 
     raise typer.Exit(run_explorer(subject, ascii_only=ascii_only or bool(context.obj)))

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, VerticalScroll
 from textual.message import Message
@@ -44,10 +44,7 @@ class Choice(Drawing, can_focus=True):
     def draw(self, width: int, height: int) -> list[Line]:
         chosen = self.options.index(self.value)
         self._first = min(self._first, chosen)
-        while (
-            self._first < chosen
-            and sum(len(word) + 2 for word in self.options[self._first : chosen + 1]) >= width
-        ):
+        while self._first < chosen and sum(len(word) + 2 for word in self.options[self._first : chosen + 1]) >= width:
             self._first += 1
         loud = self.palette.accent + Style(reverse=self.has_focus)
         line = [
@@ -89,9 +86,7 @@ class Dialog(ModalScreen[Outcome | None], Generic[Outcome]):
 
     def buttons(self, accept: str) -> Container:
         return Container(
-            Button(accept, id="accept", variant="primary", compact=True),
-            Button("Cancel", compact=True),
-            id="buttons",
+            Button(accept, id="accept", variant="primary", compact=True), Button("Cancel", compact=True), id="buttons"
         )
 
     def action_accept(self) -> None:
@@ -123,6 +118,10 @@ class Question(Dialog[bool]):
 
     def action_accept(self) -> None:
         self.dismiss(True)
+
+    async def ask(self, app: App[Any]) -> bool:
+        answer: bool | None = await app.push_screen_wait(self)
+        return bool(answer)
 
 
 @dataclass(frozen=True)
@@ -195,7 +194,7 @@ class Form(Dialog[Outcome]):
         if not self._busy and self._check():
             self._busy = True
             self._say("working…")
-            self.run_worker(self._finish)
+            self.run_worker(self._finish())
 
     async def _finish(self) -> None:
         try:

@@ -48,9 +48,7 @@ class ExportDialog(Form[bool]):
 
     def review(self) -> str:
         what, field = self.value("what"), self.query_one("#path", Input)
-        self._format.offer(
-            ["csv"] if what == "history" else self._formats, "csv" if what == "history" else "json"
-        )
+        self._format.offer(["csv"] if what == "history" else self._formats, "csv" if what == "history" else "json")
         paths = list(self._plan(None)())
         if field.value == self._suggested:  # Not typed over, so it follows the choices.
             field.value = self._suggested = str(paths[0].parent if paths[0].parent.name else paths[0])
@@ -66,11 +64,7 @@ class ExportDialog(Form[bool]):
             formats.check_room(plan(), overwrite=False)
             overwrite = False
         except formats.ExistsError as error:
-            if not (
-                overwrite := bool(
-                    await self.app.push_screen_wait(Question("Overwrite?", f"{error}.", "Overwrite"))
-                )
-            ):
+            if not (overwrite := await Question("Overwrite?", f"{error}.", "Overwrite").ask(self.app)):
                 return None
 
         async def write() -> None:

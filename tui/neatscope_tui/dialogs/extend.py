@@ -18,8 +18,7 @@ class ExtendDialog(Form[bool]):
         hint = "New totals; the run stops at the first that it reaches. They start at twice the old ones."
         written = {"generations": "{:,}".format, "steps": wording.count, "minutes": "{:g}".format}
         fields = [
-            text_field(key, key, hint, value=written[key](2 * settings[key]) if settings[key] else "")
-            for key in LIMITS
+            text_field(key, key, hint, value=written[key](2 * settings[key]) if settings[key] else "") for key in LIMITS
         ]
         super().__init__(f"Extend {session.name}", "Extend", fields)
 

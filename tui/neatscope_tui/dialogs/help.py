@@ -24,8 +24,6 @@ class HelpDialog(Dialog[None]):
         table = Table.grid(padding=(0, 2))
         for key, effect in self._keys:
             table.add_row(plain(key, explorer_of(self).palette.accent), plain(effect))
-        box = self.frame(
-            "Help", "↑↓ scroll · esc close", Static(plain(self._words), id="words"), Static(table)
-        )
+        box = self.frame("Help", "↑↓ scroll · esc close", Static(plain(self._words), id="words"), Static(table))
         box.can_focus = True
         yield box

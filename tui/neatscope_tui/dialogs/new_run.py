@@ -44,9 +44,7 @@ class NewRunDialog(Form[Path]):
         limit = "The run stops at the first limit that it reaches. Give none for the method's default."
         fields = [
             Field(
-                "task",
-                Choice([*TASKS, OTHER], id="task"),
-                "One of the paper's tasks, or any Gymnasium environment.",
+                "task", Choice([*TASKS, OTHER], id="task"), "One of the paper's tasks, or any Gymnasium environment."
             ),
             text_field(
                 "env",
@@ -56,24 +54,17 @@ class NewRunDialog(Form[Path]):
             ),
             text_field("env_args", "its arguments", "For gymnasium.make: KEY=VALUE, with spaces between."),
             text_field(
-                "reward_bounds",
-                "reward bounds",
-                "Low and high, such as -100,300, for the QD-score and the Q reward.",
+                "reward_bounds", "reward bounds", "Low and high, such as -100,300, for the QD-score and the Q reward."
             ),
             Field("method", Choice(list(METHODS), id="method")),
             Field("across", self._across, "The descriptor on the map's horizontal axis."),
-            Field(
-                "up", self._up, "The vertical axis. Live modularity leaves out connections that do nothing."
-            ),
+            Field("up", self._up, "The vertical axis. Live modularity leaves out connections that do nothing."),
             text_field("grid", "grid", "Cells across and up.", placeholder="20x20"),
             text_field("generations", "generations", limit),
             text_field("steps", "steps", limit),
             text_field("minutes", "minutes", limit),
             text_field(
-                "population",
-                "population",
-                "NEAT's population, or the random start of MAP-Elites.",
-                placeholder="400",
+                "population", "population", "NEAT's population, or the random start of MAP-Elites.", placeholder="400"
             ),
             text_field("episodes", "episodes", "For each new genome.", placeholder="the method's own"),
             text_field(
@@ -84,9 +75,7 @@ class NewRunDialog(Form[Path]):
             ),
             text_field("seed", "seed", "The same seed gives the same run.", placeholder="random"),
             text_field("workers", "cores", "How many to use.", placeholder="all"),
-            text_field(
-                "name", "name", "The run's name in the sessions folder.", placeholder="the task and the time"
-            ),
+            text_field("name", "name", "The run's name in the sessions folder.", placeholder="the task and the time"),
         ]
         self._offered = ""
         super().__init__("New run", "Start", fields)
@@ -96,10 +85,7 @@ class NewRunDialog(Form[Path]):
         name, method = self.value("task"), self.value("method")
         if self._offered == f"{name} {method}":
             return
-        self._offered, task = (
-            f"{name} {method}",
-            TASKS.get(name) or replace(WALKER, family="", behaviour="neurons"),
-        )
+        self._offered, task = (f"{name} {method}", TASKS.get(name) or replace(WALKER, family="", behaviour="neurons"))
         for key in ("env", "env_args", "reward_bounds"):
             self.query_one(f"#{key}-row").display = name == OTHER
         names = [descriptor.name for descriptor in descriptors_for(task)]
@@ -123,9 +109,7 @@ class NewRunDialog(Form[Path]):
                 raise NeatscopeError(f"arguments: {str(error).lower()}") from error
         axes = self._across.value, self._up.value
         return (
-            values
-            | METHODS[self.value("method")][0]
-            | {"task": self.value("env" if other else "task"), "axes": axes}
+            values | METHODS[self.value("method")][0] | {"task": self.value("env" if other else "task"), "axes": axes}
         )
 
     def review(self) -> str:
@@ -138,6 +122,4 @@ class NewRunDialog(Form[Path]):
     async def submit(self) -> Path:
         explorer, values = explorer_of(self), self._values()
         explorer.trust([values["task"]])
-        return await explorer.run_chore(
-            "starting", partial(chores.start_run, values, self.value("name") or None)
-        )
+        return await explorer.run_chore("starting", partial(chores.start_run, values, self.value("name") or None))

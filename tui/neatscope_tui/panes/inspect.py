@@ -108,21 +108,14 @@ class InspectPane(Pane):
         if wanted != self._shown:
             self._shown, self._node, self._modules.cursor = wanted, None, None
             specimen, elite = self.selection.specimen(), self.selection.elite
-            self._anatomy = specimen and Anatomy(
-                specimen.network, specimen.task, live=self.selection.live_modules
+            self._anatomy = (
+                Anatomy(specimen.network, specimen.task, live=self.selection.live_modules) if specimen else (None)
             )
             line = elite.run.ancestry(elite.id) if elite else []
             self._ancestry.cursor = None
             self._ancestry.show_rows(
                 [
-                    (
-                        f"{a.born:,}",
-                        a.origin,
-                        f"{a.q:.3f}",
-                        f"{a.live_q:.3f}",
-                        str(a.hidden),
-                        str(a.connections),
-                    )
+                    (f"{a.born:,}", a.origin, f"{a.q:.3f}", f"{a.live_q:.3f}", str(a.hidden), str(a.connections))
                     for a in line
                 ]
             )
@@ -132,7 +125,7 @@ class InspectPane(Pane):
 
     def _analyse(self) -> None:
         if self._anatomy and not isinstance(self._lesions.get(self._shown), list):
-            self.run_worker(partial(self._measure, self._anatomy, self._shown), exclusive=True)
+            self.run_worker(self._measure(self._anatomy, self._shown), exclusive=True)
 
     async def _measure(self, anatomy: Anatomy, key: object) -> None:
         explorer, elite = explorer_of(self), self.selection.elite
@@ -146,9 +139,7 @@ class InspectPane(Pane):
                 self._lesions[key] = f"press a to allow lesions, which run {anatomy.task.env_id}"
             else:
                 engine = elite.run.settings["engine"] if elite else None
-                work = partial(
-                    lesion_modules, anatomy.network, anatomy.task, live=anatomy.live, engine=engine
-                )
+                work = partial(lesion_modules, anatomy.network, anatomy.task, live=anatomy.live, engine=engine)
                 self._lesions[key] = (await explorer.analyst.call(work))[1]
         except NeatscopeError as error:
             self._lesions[key] = f"no lesions: {error}"
@@ -165,25 +156,17 @@ class InspectPane(Pane):
     def _show(self) -> None:
         anatomy, module = self._anatomy, self._modules.cursor
         if anatomy is None:
-            self._facts.show(
-                [plain("Nothing is selected. Press 2, and pick a filled cell.", self.palette.muted)]
-            )
+            self._facts.show([plain("Nothing is selected. Press 2, and pick a filled cell.", self.palette.muted)])
             self._detail.show([])
             chosen: frozenset[int] = frozenset()
         else:
             chosen = frozenset(
-                [self._node]
-                if self._node is not None
-                else ()
-                if module is None
-                else anatomy.modules[module].nodes
+                [self._node] if self._node is not None else () if module is None else anatomy.modules[module].nodes
             )
             self._facts.show(self._summary(anatomy))
             self._detail.show(self._explain(anatomy))
         lesions = self._lesions.get(self._shown, "")
-        self._modules.show_rows(
-            [self._module_row(anatomy, i) for i in range(len(anatomy.modules))] if anatomy else []
-        )
+        self._modules.show_rows([self._module_row(anatomy, i) for i in range(len(anatomy.modules))] if anatomy else [])
         self._modules.border_subtitle = plain(lesions if isinstance(lesions, str) else "")
         for view in (self._diagram, self._matrix):
             view.show(anatomy, chosen, self._node)
@@ -214,11 +197,7 @@ class InspectPane(Pane):
             for index in range(len(anatomy.modules))
             if (outputs := _names(anatomy, index, anatomy.wiring.outputs))
         ]
-        return [
-            join([plain(where, Style(bold=True)), *scores]),
-            join([*map(plain, measures), size]),
-            join(drives),
-        ]
+        return [join([plain(where, Style(bold=True)), *scores]), join([*map(plain, measures), size]), join(drives)]
 
     def _lesion(self, index: int) -> Lesion | None:
         lesions = self._lesions.get(self._shown)
@@ -244,23 +223,14 @@ class InspectPane(Pane):
             sides = [
                 f"{word} " + ", ".join(found)
                 for word, own in (("from", 1), ("to", 0))
-                if (
-                    found := [
-                        f"{names[link[1 - own]]} {weight:+.2f}" for link, weight in links if link[own] == node
-                    ]
-                )
+                if (found := [f"{names[link[1 - own]]} {weight:+.2f}" for link, weight in links if link[own] == node])
             ]
             biases = dict(zip(anatomy.wiring.neurons, anatomy.network.biases, strict=True))
-            title = f"{names[node]} (node {node}" + (
-                f", bias {biases[node]:+.2f})" if node in biases else ")"
-            )
+            title = f"{names[node]} (node {node}" + (f", bias {biases[node]:+.2f})" if node in biases else ")")
             head = plain(title, self.palette.module(anatomy.module_of.get(node)))
             return [join([head, plain(sides[0] if sides else "has no links")]), *map(plain, sides[1:])]
         if module is not None:
-            lesion, head = (
-                self._lesion(module),
-                plain(f"module {module_label(module)}", self.palette.module(module)),
-            )
+            lesion, head = (self._lesion(module), plain(f"module {module_label(module)}", self.palette.module(module)))
             effect = f"silencing it changes reward by {lesion.change}" if lesion else ""
             return [
                 join([head, plain(effect)]),
@@ -278,22 +248,14 @@ class InspectPane(Pane):
             view.action_move(step)
         elif self._anatomy:
             nodes = [node for column in self._anatomy.columns for node in column]
-            self._pick(
-                nodes[
-                    (nodes.index(self._node) + step if self._node is not None else min(step, 0)) % len(nodes)
-                ]
-            )
+            self._pick(nodes[(nodes.index(self._node) + step if self._node is not None else min(step, 0)) % len(nodes)])
 
     def action_cross(self, step: int) -> None:
         if self._anatomy:
             columns, places = self._anatomy.columns, self._anatomy.positions()
-            here = next(
-                (i for i, column in enumerate(columns) if self._node in column), 0 if step < 0 else -1
-            )
+            here = next((i for i, column in enumerate(columns) if self._node in column), 0 if step < 0 else -1)
             level = 0.0 if self._node is None else places[self._node][1]
-            self._pick(
-                min(columns[(here + step) % len(columns)], key=lambda node: abs(places[node][1] - level))
-            )
+            self._pick(min(columns[(here + step) % len(columns)], key=lambda node: abs(places[node][1] - level)))
 
     def action_next_module(self) -> None:
         following = 0 if self._modules.cursor is None else self._modules.cursor + 1

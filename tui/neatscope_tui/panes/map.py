@@ -11,7 +11,6 @@ from textual.containers import Container
 from textual.timer import Timer
 
 from neatscope.analysis.anatomy import Anatomy
-from neatscope.runs.reader import Run
 from neatscope.runs.records import Elite
 from neatscope.search.grid import Cell
 from neatscope_tui import wording
@@ -48,13 +47,7 @@ class MapPane(Pane):
         Binding("r", "row_best", "the best in this row or above", show=False),
         Binding("c", "colour", "colour", tooltip="colour by reward, held-out reward, spread, size or age"),
         Binding("z", "zoom", "spend all the colours on the better half", show=False),
-        Binding(
-            "left_square_bracket",
-            "scrub(-1)",
-            "history",
-            key_display="[ ]",
-            tooltip="go back through history",
-        ),
+        Binding("left_square_bracket", "scrub(-1)", "history", key_display="[ ]", tooltip="go back through history"),
         Binding("right_square_bracket", "scrub(1)", "go forward through history", show=False),
         Binding("comma", "step(-1)", "one generation back", show=False),
         Binding("full_stop", "step(1)", "one generation forward", show=False),
@@ -65,9 +58,9 @@ class MapPane(Pane):
         Binding("down,j", "move(0, -1)", "down", show=False),
     ]
 
-    def __init__(self, run: Run, selection: Selection) -> None:
+    def __init__(self, selection: Selection) -> None:
         super().__init__(selection)
-        self._run = run
+        self._run = run = selection.run
         self._elites: dict[Cell, Elite] = {}
         self._past: int | None = None  # the generation shown, unless it is the latest
         self._colouring, self._zoomed, self._placed = 0, False, False
@@ -100,9 +93,7 @@ class MapPane(Pane):
         shown = status.generation if self._past is None else self._past
         self._timeline.show(shown / status.generation if status.generation else 1.0)
         retitle(self._timeline, "history: latest" if self._past is None else f"history: gen {shown:,}")
-        self._heatmap.notice = (
-            wording.waiting(status) if status.state == "running" else status.error or "no elites"
-        )
+        self._heatmap.notice = wording.waiting(status) if status.state == "running" else status.error or "no elites"
         self._paint()
         self._select()
         if self._profile_timer is None:
@@ -113,13 +104,8 @@ class MapPane(Pane):
         for (_, y), elite in self._elites.items():
             rows[y] = max(rows.get(y, elite.reward), elite.reward)
         step, heights = self._run.axes[1].top / self._run.grid[1], sorted(rows)
-        self._profile.show(
-            [Series("", 0, [(y + 0.5) * step for y in heights], [round(rows[y], 1) for y in heights])]
-        )
-        self._profile_timer, self._profile_delay = (
-            None,
-            PROFILE_SECONDS if self._past is None else SKETCH_SECONDS,
-        )
+        self._profile.show([Series("", 0, [(y + 0.5) * step for y in heights], [round(rows[y], 1) for y in heights])])
+        self._profile_timer, self._profile_delay = (None, PROFILE_SECONDS if self._past is None else SKETCH_SECONDS)
 
     def _paint(self) -> None:
         name, measure = list(COLOURINGS.items())[self._colouring]
@@ -132,8 +118,7 @@ class MapPane(Pane):
         self._heatmap.show(values, (rungs[0], rungs[-1]))
         coverage = len(values) / (self._run.grid[0] * self._run.grid[1])
         retitle(
-            self._heatmap,
-            f"↑ {self._run.axes[1].label} · {name}{' (top half)' * self._zoomed} · {coverage:.0%} filled",
+            self._heatmap, f"↑ {self._run.axes[1].label} · {name}{' (top half)' * self._zoomed} · {coverage:.0%} filled"
         )
 
     def _select(self) -> None:
@@ -173,9 +158,7 @@ class MapPane(Pane):
         labels = [plain(label, self.palette.muted) for label in facts]
         if self.size.width < 150:
             compact = [wording.fitted(text, self.size.width) for text in facts.values()]
-            return [
-                line for label, text in zip(labels, compact, strict=True) for line in (label, plain(text))
-            ]
+            return [line for label, text in zip(labels, compact, strict=True) for line in (label, plain(text))]
         for label in labels:
             label.align("left", 22)
         return [join([label, plain(text)], "") for label, text in zip(labels, facts.values(), strict=True)]

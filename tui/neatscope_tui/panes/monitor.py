@@ -9,7 +9,6 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 
-from neatscope.runs.reader import Run
 from neatscope.runs.records import Row, Status
 from neatscope.tasks.score import Score
 from neatscope_tui import wording
@@ -33,17 +32,13 @@ class MonitorPane(Pane, can_focus=False):
         Binding("g", "swap_plots", "graphs", tooltip="show the other two graphs"),
     ]
 
-    def __init__(self, run: Run, selection: Selection) -> None:
+    def __init__(self, selection: Selection) -> None:
         super().__init__(selection)
-        self._run, self._plots_due, self._swapped, self._plotted = run, 0.0, False, 0
+        self._run = run = selection.run
+        self._plots_due, self._swapped, self._plotted = 0.0, False, 0
         neat = run.algorithm == "neat"
         self._vitals = Words(id="vitals")
-        self._plots = [
-            Plot("reward"),
-            Plot("modularity"),
-            Plot("coverage, %"),
-            Plot("species" if neat else "QD-score"),
-        ]
+        self._plots = [Plot("reward"), Plot("modularity"), Plot("coverage, %"), Plot("species" if neat else "QD-score")]
         columns = [
             Column("gen", 7, right=True),
             Column("reward", 14, right=True),
@@ -61,10 +56,7 @@ class MonitorPane(Pane, can_focus=False):
             Column("time", 8, right=True, spare=7),
         ]
         self._table = Table(
-            "generations",
-            [column._replace(stretch=True) for column in columns],
-            id="generations",
-            follows=True,
+            "generations", [column._replace(stretch=True) for column in columns], id="generations", follows=True
         )
 
     def compose(self) -> ComposeResult:
@@ -94,9 +86,7 @@ class MonitorPane(Pane, can_focus=False):
             return
         self._vitals.show(self._describe(status))
         self._table.empty = wording.waiting(status) if status.state == "running" else "no generations"
-        self._table.show(
-            status.generation + 1 - self._run.first_generation if status.best else 0, self._fetch
-        )
+        self._table.show(status.generation + 1 - self._run.first_generation if status.best else 0, self._fetch)
         young = status.generation > 1.5 * self._plotted
         if status.best and (status.state != "running" or young or time.monotonic() > self._plots_due):
             self._plots_due, self._plotted = time.monotonic() + PLOT_SECONDS, status.generation
@@ -104,7 +94,9 @@ class MonitorPane(Pane, can_focus=False):
 
     def _describe(self, status: Status) -> list[Text]:
         run, muted = self._run, self.palette.muted
-        about = f"{run.task.name}, {wording.METHODS[run.algorithm]}, {run.settings['engine']}, seed {run.settings['seed']}"
+        about = (
+            f"{run.task.name}, {wording.METHODS[run.algorithm]}, {run.settings['engine']}, seed {run.settings['seed']}"
+        )
         work = f"{status.progress:.0%} done: {wording.count(status.steps)} steps in {wording.duration(status.seconds)}"
         lines = [plain(about, muted), join([plain(work), plain(wording.pace(status))])]
         if best := status.best:
@@ -134,10 +126,7 @@ class MonitorPane(Pane, can_focus=False):
 
         def series(label: str, colour: int, field: str, scale: float = 1.0) -> Series:
             return Series(
-                label,
-                colour,
-                x,
-                [None if (value := getattr(row, field)) is None else value * scale for row in rows],
+                label, colour, x, [None if (value := getattr(row, field)) is None else value * scale for row in rows]
             )
 
         reward, modularity, coverage, last = self._plots
@@ -169,11 +158,7 @@ def _cells(row: Row) -> Cells:
         str(row.hidden),
         str(row.connections),
         f"{row.coverage:.1%}",
-        str(row.species)
-        if row.species is not None
-        else ""
-        if row.qd_score is None
-        else f"{row.qd_score:,.0f}",
+        str(row.species) if row.species is not None else "" if row.qd_score is None else f"{row.qd_score:,.0f}",
         wording.count(row.steps),
         wording.duration(row.seconds),
     )

@@ -7,6 +7,7 @@ from textual.message import Message
 from textual.widget import Widget
 
 from neatscope.exports.specimen import Specimen
+from neatscope.runs.reader import Run
 from neatscope.runs.records import Elite, Status
 from neatscope.search.grid import Cell
 from neatscope_tui.palette import Palette
@@ -17,11 +18,21 @@ from neatscope_tui.widgets.drawing import explorer_of
 class Selection:
     """A run's latest status, and the network that Inspect, Replay and Export are about."""
 
+    subject: Run | Specimen  # a run, or a controller file
     status: Status | None = None
     elite: Elite | None = None
-    file: Specimen | None = None  # in place of a run
     marked: set[Cell] = field(default_factory=set)
     live_modules: bool = False  # the modules of the live connections, not the paper's
+
+    @property
+    def file(self) -> Specimen | None:
+        return self.subject if isinstance(self.subject, Specimen) else None
+
+    @property
+    def run(self) -> Run:
+        """For the panes that only a run has."""
+        assert isinstance(self.subject, Run)
+        return self.subject
 
     @property
     def key(self) -> int | None:

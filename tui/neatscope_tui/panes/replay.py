@@ -28,7 +28,7 @@ class ReplayPane(Pane):
         "held at their means."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space", "toggle", "play", tooltip="play or pause"),
+        Binding("space", "play_or_pause", "play", tooltip="play or pause"),
         Binding("right,l", "step(1)", "step", key_display="←→", tooltip="one step forward"),
         Binding("left,h", "step(-1)", "one step back", show=False),
         Binding("n", "seed(1)", "seed", tooltip="the next seed"),
@@ -38,9 +38,9 @@ class ReplayPane(Pane):
         Binding("minus", "speed(-1)", "slower", show=False),
     ]
 
-    def __init__(self, family: str, selection: Selection) -> None:
+    def __init__(self, selection: Selection) -> None:
         super().__init__(selection)
-        self._stage, self._traces, self._slider = Stage(family), Traces(), Slider(id="progress")
+        self._stage, self._traces, self._slider = Stage(selection.subject.task.family), Traces(), Slider(id="progress")
         self._traces.border_title = "outputs, and each module's activity"
         self._shown: object = None
         self._anatomy: Anatomy | None = None
@@ -75,7 +75,7 @@ class ReplayPane(Pane):
         self._anatomy = Anatomy(specimen.network, specimen.task, live=self.selection.live_modules)
         self._stage.show(None, 0, f"This runs {specimen.task.env_id}. Press space to allow it.")
         explorer_of(self).with_consent(
-            [specimen.task.env_id], lambda: self.run_worker(partial(self._record, specimen), exclusive=True)
+            [specimen.task.env_id], lambda: self.run_worker(self._record(specimen), exclusive=True)
         )
 
     async def _record(self, specimen: Specimen) -> None:
@@ -83,9 +83,7 @@ class ReplayPane(Pane):
         self._stage.show(None, 0, "playing the episode in Gymnasium…")
         silenced = () if self._off is None else self._anatomy.modules[self._off].nodes
         try:
-            replay = await explorer_of(self).recorder.call(
-                partial(chores.replay, specimen, self._seed, silenced)
-            )
+            replay = await explorer_of(self).recorder.call(partial(chores.replay, specimen, self._seed, silenced))
             if not len(replay):
                 raise NeatscopeError("the network's outputs are not numbers, so it cannot play")
         except NeatscopeError as error:
@@ -105,9 +103,7 @@ class ReplayPane(Pane):
         modules = []
         for index, module in enumerate(anatomy.modules):
             own = np.array([values[node] for node in module.nodes]).T
-            activity = (np.abs(own - own.mean(axis=0)) / (own.std(axis=0) + 1e-9)).mean(axis=1) * (
-                index != self._off
-            )
+            activity = (np.abs(own - own.mean(axis=0)) / (own.std(axis=0) + 1e-9)).mean(axis=1) * (index != self._off)
             label = f"{module_label(index)} {'off' if index == self._off else ''}".ljust(5)
             modules.append(Trace(label, index, activity, 0.0, 1.6))
         return outputs, modules
@@ -130,13 +126,11 @@ class ReplayPane(Pane):
 
     def _tick(self) -> None:
         if self._replay and self.screen.is_active:
-            self._seek(
-                self._position + SPEEDS[self._speed] * self._replay.steps_per_second / FRAMES_PER_SECOND
-            )
+            self._seek(self._position + SPEEDS[self._speed] * self._replay.steps_per_second / FRAMES_PER_SECOND)
             if self._position >= len(self._replay) - 1:
                 self._play(False)
 
-    def action_toggle(self) -> None:
+    def action_play_or_pause(self) -> None:
         if self._replay is None:
             self._load()
             return

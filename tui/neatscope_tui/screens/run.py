@@ -24,10 +24,7 @@ TABS = {MONITOR: "Monitor", MAP: "Map", INSPECT: "Inspect", REPLAY: "Replay"}
 
 class RunScreen(SessionScreen):
     BINDINGS: ClassVar[list[BindingType]] = [
-        *(
-            Binding(str(number), f"show_tab({number})", f"the {name} tab", show=False)
-            for number, name in TABS.items()
-        ),
+        *(Binding(str(number), f"show_tab({number})", f"the {name} tab", show=False) for number, name in TABS.items()),
         Binding("e", "export", "export", tooltip="export this elite, the marked ones, or all"),
         Binding("escape", "back", "go back", show=False),
     ]
@@ -36,8 +33,7 @@ class RunScreen(SessionScreen):
     def __init__(self, subject: Run | Specimen) -> None:
         super().__init__()
         self._run = subject if isinstance(subject, Run) else None
-        self._task_family = subject.task.family
-        self._selection = Selection(file=subject if isinstance(subject, Specimen) else None)
+        self._selection = Selection(subject)
         self._banner, self._holder = Banner(subject.name), Container()
         self._banner.tabs = {number: name for number, name in TABS.items() if self._run or number >= INSPECT}
         self._panes: dict[int, Pane] = {}
@@ -104,8 +100,7 @@ class RunScreen(SessionScreen):
         """Each is imported on first use, for a quick first frame."""
         name = TABS[number]
         kind = getattr(import_module(f"neatscope_tui.panes.{name.lower()}"), f"{name}Pane")
-        arguments = {MONITOR: [self._run], MAP: [self._run], INSPECT: [], REPLAY: [self._task_family]}[number]
-        pane: Pane = kind(*arguments, self._selection)
+        pane: Pane = kind(self._selection)
         return pane
 
     async def action_show_tab(self, number: int) -> None:

@@ -58,9 +58,7 @@ class Entry:
     @property
     def text(self) -> str:
         """What the filter looks in."""
-        return (
-            f"{self.overview.name} {self.overview.state} {self.overview.task} {self.overview.method}".lower()
-        )
+        return f"{self.overview.name} {self.overview.state} {self.overview.task} {self.overview.method}".lower()
 
 
 def _read(path: Path, earlier: Entry | None) -> Entry:
@@ -94,10 +92,7 @@ class RunsScreen(SessionScreen):
         self._listed: list[Entry] = []
         self._marked: list[Path] = []
         self._starting = False
-        self._banner, self._filter = (
-            Banner("neatscope"),
-            Input(placeholder="filter", id="filter", compact=True),
-        )
+        self._banner, self._filter = (Banner("neatscope"), Input(placeholder="filter", id="filter", compact=True))
         self._table = Table("runs", COLUMNS, id="runs", empty="nothing matches the filter")
         self._plots = Plot("reward"), Plot("live Q")
         self._preview, self._welcome = (
@@ -115,14 +110,10 @@ class RunsScreen(SessionScreen):
 
     async def poll(self) -> None:
         earlier = self._entries or {}
-        entries = await asyncio.to_thread(
-            lambda: {path: _read(path, earlier.get(path)) for path in list_sessions()}
-        )
+        entries = await asyncio.to_thread(lambda: {path: _read(path, earlier.get(path)) for path in list_sessions()})
         if entries != self._entries:
             # Newcomers go on top, and the rest keep their places however often they are written.
-            order = [path for path in entries if path not in earlier] + [
-                path for path in earlier if path in entries
-            ]
+            order = [path for path in entries if path not in earlier] + [path for path in earlier if path in entries]
             self._entries = {path: entries[path] for path in order}
             self._marked = [path for path in self._marked if path in entries]
             self.restyle()
@@ -133,11 +124,7 @@ class RunsScreen(SessionScreen):
         paths = [entry.overview.path for entry in self._listed]
         self._table.cursor = paths.index(current) if current in paths else 0
         self._table.show(len(paths), lambda rows: [self._cells(self._listed[row]) for row in rows])
-        self._welcome.display, self._table.display, self._preview.display = (
-            not entries,
-            bool(entries),
-            bool(entries),
-        )
+        self._welcome.display, self._table.display, self._preview.display = (not entries, bool(entries), bool(entries))
         if entries and not self._filter.has_focus:
             self._table.focus()
         self._banner.show("", [f"{len(entries)} in {sessions_folder()}" if entries else ""])
@@ -158,8 +145,7 @@ class RunsScreen(SessionScreen):
                 else [""] * 3
             ),
             plain(
-                sparkline(rewards[:: -(len(rewards) // SPARK + 1)][::-1], min(rewards), max(rewards)),
-                palette.module(0),
+                sparkline(rewards[:: -(len(rewards) // SPARK + 1)][::-1], min(rewards), max(rewards)), palette.module(0)
             )
             if rewards
             else "",
@@ -194,9 +180,7 @@ class RunsScreen(SessionScreen):
         async def first_run() -> None:
             try:
                 self.explorer.open(
-                    await self.explorer.run_chore(
-                        "starting", partial(chores.start_run, {"task": "walker"}, None)
-                    )
+                    await self.explorer.run_chore("starting", partial(chores.start_run, {"task": "walker"}, None))
                 )
             finally:
                 self._starting = False
@@ -210,7 +194,7 @@ class RunsScreen(SessionScreen):
     def action_new(self) -> None:
         from neatscope_tui.dialogs.new_run import NewRunDialog
 
-        self.app.push_screen(NewRunDialog(), lambda path: path and self.explorer.open(path))
+        self.app.push_screen(NewRunDialog(), lambda path: self.explorer.open(path) if path else None)
 
     def action_mark(self) -> None:
         if path := self.target():

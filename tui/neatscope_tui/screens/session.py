@@ -63,7 +63,7 @@ class SessionScreen(Screen[None]):
     def help_text(self) -> str:
         return self.HELP
 
-    def on_mount(self) -> None:
+    async def on_mount(self) -> None:
         self.set_interval(POLL_SECONDS, self.poll_now)
 
     def on_screen_resume(self) -> None:
@@ -72,7 +72,7 @@ class SessionScreen(Screen[None]):
     def poll_now(self) -> None:
         if self.is_current and not self._polling:
             self._polling = True
-            self.run_worker(self._poll_safely, group="poll")
+            self.run_worker(self._poll_safely(), group="poll")
 
     async def _poll_safely(self) -> None:
         try:

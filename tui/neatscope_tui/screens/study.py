@@ -27,13 +27,7 @@ from neatscope_tui.widgets.table import Cells, Column, Table
 
 POINTS = 60
 READING_SHARE = 0.02  # of the time, while the study runs
-SHOWN = {
-    "held_out": "held out",
-    "q": "final Q",
-    "live_q": "live Q",
-    "reward": "final reward",
-    "q_rise": "rise in Q",
-}
+SHOWN = {"held_out": "held out", "q": "final Q", "live_q": "live Q", "reward": "final reward", "q_rise": "rise in Q"}
 CONDITIONS = (
     Column("", 2),
     Column("condition", 16, stretch=True),
@@ -104,10 +98,7 @@ class StudyScreen(SessionScreen):
         self._plots = {"reward": Plot("reward"), "q": Plot("Q"), "live_q": Plot("live Q")}
         self._curves = Container(*self._plots.values(), id="curves", classes="row")
         self._tests = Table(
-            "tests",
-            TESTS,
-            id="tests",
-            empty="tests need two conditions on one task, with two finished runs each",
+            "tests", TESTS, id="tests", empty="tests need two conditions on one task, with two finished runs each"
         )
         self._members = Table("runs", MEMBERS, id="members", empty="none has begun")
         self._evidence = Container(self._tests, self._members, id="evidence", classes="row")
@@ -141,8 +132,7 @@ class StudyScreen(SessionScreen):
             self._subject = subject = subject if subject.is_current() else Study(subject.path)
             status = await asyncio.to_thread(subject.status)
             self._banner.show(
-                status.state,
-                [f"{status.finished}/{status.runs} runs", f"{status.progress:.0%}", status.error],
+                status.state, [f"{status.finished}/{status.runs} runs", f"{status.progress:.0%}", status.error]
             )
             self.set_state(status.state)
             progress: object = status
@@ -180,9 +170,7 @@ class StudyScreen(SessionScreen):
                         _estimate(test.difference),
                     ),
                     *(f"{test.p:.2g}", f"{test.corrected_p:.2g}"),
-                    plain("differs", self.explorer.palette.accent)
-                    if test.corrected_p < 0.05
-                    else "undecided",
+                    plain("differs", self.explorer.palette.accent) if test.corrected_p < 0.05 else "undecided",
                 )
                 for test in found.tests
             ]
@@ -190,9 +178,7 @@ class StudyScreen(SessionScreen):
         self._show_condition()
 
     def _selected(self) -> tuple[str, list[Run]]:
-        return (
-            list(self._findings.groups.items())[self._conditions.cursor or 0] if self._findings else ("", [])
-        )
+        return list(self._findings.groups.items())[self._conditions.cursor or 0] if self._findings else ("", [])
 
     def _show_condition(self) -> None:
         if (found := self._findings) is None:
@@ -216,9 +202,7 @@ class StudyScreen(SessionScreen):
         self._members.show_rows([self._member(run, found.statuses[run]) for run in runs])
 
     def _member(self, run: Run, status: Status) -> Cells:
-        scores = map(
-            wording.brief, (status.best.score, status.best.held_out) if status.best else (None, None)
-        )
+        scores = map(wording.brief, (status.best.score, status.best.held_out) if status.best else (None, None))
         return run.name, state_text(status.state, self.explorer.palette), f"{status.generation:,}", *scores
 
     def on_table_moved(self, message: Table.Moved) -> None:

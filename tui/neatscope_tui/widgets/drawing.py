@@ -36,9 +36,7 @@ def join(parts: Iterable[Text], separator: str = "  ") -> Text:
 
 
 def segments(widget: Widget, text: Text) -> Line:
-    return list(
-        Segment.apply_style(text.render(widget.app.console), widget.app.console.get_style(text.style))
-    )
+    return list(Segment.apply_style(text.render(widget.app.console), widget.app.console.get_style(text.style)))
 
 
 def retitle(widget: Widget, words: str) -> None:
@@ -120,7 +118,7 @@ class Words(Drawing):
         if resized:
             self.refresh(layout=True)
 
-    def get_content_height(self, *sizes: object) -> int:  # type: ignore[override]
+    def get_content_height(self, *sizes: object) -> int:
         return len(self._texts)
 
     def draw(self, width: int, height: int) -> list[Line]:

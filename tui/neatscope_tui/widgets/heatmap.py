@@ -58,9 +58,7 @@ class Heatmap(Drawing):
 
     def _shown_cells(self) -> dict[Cell, Cell]:
         if self._blocks is None:
-            ranked = sorted(
-                self._values, key=lambda cell: -math.inf if (v := self._values[cell]) is None else v
-            )
+            ranked = sorted(self._values, key=lambda cell: -math.inf if (v := self._values[cell]) is None else v)
             self._blocks = {self._block_of(cell): cell for cell in ranked}
         return self._blocks
 
@@ -80,12 +78,8 @@ class Heatmap(Drawing):
             looks = []
             for x in range(columns):
                 value = self._values[shown[x, y]] if (x, y) in shown else None
-                fill, style = (
-                    (" ", palette.faint) if value is None else palette.shade((value - low) / (top - low))
-                )
-                sign = (
-                    "*" if (x, y) in marked else "·" if (x, y) not in shown else "?" if value is None else ""
-                )
+                fill, style = (" ", palette.faint) if value is None else palette.shade((value - low) / (top - low))
+                sign = "*" if (x, y) in marked else "·" if (x, y) not in shown else "?" if value is None else ""
                 roomy = (
                     value is not None
                     and wide >= 5
@@ -93,27 +87,17 @@ class Heatmap(Drawing):
                 )
                 looks.append((fill, style, sign or (number if roomy and fill == " " else "")))
             for part in range(high):
-                line = [
-                    Segment(
-                        " " * self._margin[0] + self._rung(y, rows, part).rjust(LEFT - 1) + " ", palette.muted
-                    )
-                ]
+                line = [Segment(" " * self._margin[0] + self._rung(y, rows, part).rjust(LEFT - 1) + " ", palette.muted)]
                 for x, (fill, style, sign) in enumerate(looks):
                     text = sign if part == (high - 1) // 2 else ""
                     line.append(
-                        self._cursor(text, wide, style)
-                        if (x, y) == cursor
-                        else Segment(text.center(wide, fill), style)
+                        self._cursor(text, wide, style) if (x, y) == cursor else Segment(text.center(wide, fill), style)
                     )
                 lines.append([*line, *self._bar(len(lines) - self._margin[1], rows * high)])
         return lines
 
     def _cursor(self, sign: str, width: int, style: Style) -> Segment:
-        loud = (
-            Style(bold=True, color="#000000", bgcolor="#ffffff")
-            if style.bgcolor
-            else Style(bold=True, reverse=True)
-        )
+        loud = Style(bold=True, color="#000000", bgcolor="#ffffff") if style.bgcolor else Style(bold=True, reverse=True)
         if width < 3:
             return Segment("[]" if width == 2 else "+", loud)
         return Segment(f"[{(sign if len(sign) <= width - 2 else '').center(width - 2)}]", loud)

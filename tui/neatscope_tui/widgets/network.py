@@ -31,9 +31,7 @@ class NetworkView(Drawing):
     _top = 0
     _seeking = False
 
-    def show(
-        self, anatomy: Anatomy | None, chosen: frozenset[int] = frozenset(), node: int | None = None
-    ) -> None:
+    def show(self, anatomy: Anatomy | None, chosen: frozenset[int] = frozenset(), node: int | None = None) -> None:
         self._top = self._top if anatomy is self.anatomy else 0
         self.anatomy, self.chosen, self.node, self._seeking = anatomy, chosen, node, True
         self.redraw()
@@ -85,21 +83,16 @@ class Diagram(NetworkView):
         left = max(len(anatomy.names[node]) for node in wiring.inputs) + 2 if named else 1
         right = width - 3 - max(len(anatomy.names[node]) for node in wiring.outputs)
         places = {
-            node: (round(left + x * (right - left)), int(y * rows))
-            for node, (x, y) in anatomy.positions().items()
+            node: (round(left + x * (right - left)), int(y * rows)) for node, (x, y) in anatomy.positions().items()
         }
         window = self._window(rows, height, None if self.node is None else places[self.node][1])
         places = {node: (column, row - window.start) for node, (column, row) in places.items()}
 
-        links = sorted(
-            filter(self._involved, anatomy.weights), key=lambda link: self._importance(anatomy, link)
-        )
+        links = sorted(filter(self._involved, anatomy.weights), key=lambda link: self._importance(anatomy, link))
         budget = min(max(int(LINKS_PER_NODE * len(places)), 30), MOST_LINKS)
         drawn, canvas = links[-(MOST_LINKS if self.chosen else budget) :], Canvas(width, height)
         for link in drawn:
-            style = self.palette.module(
-                anatomy.module_of.get(link[0]) if link in anatomy.live_edges else None
-            )
+            style = self.palette.module(anatomy.module_of.get(link[0]) if link in anatomy.live_edges else None)
             canvas.path(_route(*(places[end] for end in link)), style, dashed=anatomy.weights[link] < 0)
         lit, roomy = {end for link in links for end in link}, (right - left) / (len(anatomy.columns) - 1) >= 7
         self._labels = []
@@ -159,24 +152,18 @@ class Matrix(NetworkView):
         if (anatomy := self.anatomy) is None:
             return []
         wiring, senders = anatomy.wiring, {source for source, _ in anatomy.weights}
-        sources = anatomy.by_module(
-            wiring.inputs + wiring.hidden + tuple(n for n in wiring.outputs if n in senders)
-        )
+        sources = anatomy.by_module(wiring.inputs + wiring.hidden + tuple(n for n in wiring.outputs if n in senders))
         targets = anatomy.by_module(wiring.neurons)
         self._margin = max(len(anatomy.names[node]) for node in sources) + 4
         self._cell = cell = min(max((width - self._margin) // len(targets), 3), 9)
         across = max((width - self._margin) // cell, 1)
         # Where the columns do not fit, show those that the selection reaches.
         reached = [
-            i
-            for i, target in enumerate(targets)
-            if target in self.chosen or (self.node, target) in anatomy.weights
+            i for i, target in enumerate(targets) if target in self.chosen or (self.node, target) in anatomy.weights
         ]
         first = max(min(reached[0] if reached else 0, len(targets) - across), 0)
         rows = self._window(
-            len(sources),
-            max(height - self.HEAD, 1),
-            sources.index(self.node) if self.node in sources else None,
+            len(sources), max(height - self.HEAD, 1), sources.index(self.node) if self.node in sources else None
         )
         self._sources, self._targets = sources[rows.start : rows.stop], targets[first : first + across]
 
@@ -209,8 +196,7 @@ class Matrix(NetworkView):
         text = f"{weight:+.{0 if self._cell < 5 or abs(weight) >= 9.95 else 1 if self._cell < 7 else 2}f}"
         text = text[0] if len(text) > self._cell or text[1:] == "0" else text
         return Segment(
-            text.rjust(self._cell),
-            style if link in anatomy.live_edges and self._involved(link) else self.palette.faint,
+            text.rjust(self._cell), style if link in anatomy.live_edges and self._involved(link) else self.palette.faint
         )
 
     def on_click(self, event: events.Click) -> None:

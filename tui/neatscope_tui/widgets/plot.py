@@ -90,11 +90,7 @@ class Plot(Drawing):
 
 def _finite_points(series: Series, sign: int) -> list[tuple[float, float]]:
     spreads = series.spread or [0.0] * len(series.x)
-    points = (
-        (x, y + sign * spread)
-        for x, y, spread in zip(series.x, series.y, spreads, strict=True)
-        if y is not None
-    )
+    points = ((x, y + sign * spread) for x, y, spread in zip(series.x, series.y, spreads, strict=True) if y is not None)
     return [(x, y) for x, y in points if math.isfinite(y)]
 
 

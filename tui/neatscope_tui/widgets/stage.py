@@ -40,19 +40,14 @@ class Stage(Drawing):
         else:
             self._draw_picture(canvas, replay)
         canvas.text(
-            1,
-            0,
-            f"step {self._step + 1:<5} return {replay.rewards[: self._step + 1].sum():.1f}",
-            self.palette.muted,
+            1, 0, f"step {self._step + 1:<5} return {replay.rewards[: self._step + 1].sum():.1f}", self.palette.muted
         )
         return canvas.lines()
 
     def _draw_bodies(self, canvas: Canvas, replay: Replay) -> None:
         shapes, ground = replay.shapes[self._step], np.array(replay.ground)
         (tall, bottom), (x, y) = VIEWS[self._family], np.mean(shapes[0], axis=0)
-        if (
-            self._family == "lander" and canvas.height < 30
-        ):  # Too small to show it all: move in, and follow it.
+        if self._family == "lander" and canvas.height < 30:  # Too small to show it all: move in, and follow it.
             tall, bottom = 6.0, max(y - 3.5, 0.0)
         if self._family == "walker":
             tall = max(tall, canvas.height / 5)
@@ -64,9 +59,7 @@ class Stage(Drawing):
             left = x // page * page - 1.5
             bottom = float(np.interp(np.linspace(left, left + wide, 30), *ground.T).min()) - tall / 12
         else:
-            left = (
-                (ground[0, 0] + ground[-1, 0] - wide) / 2 if wide > np.ptp(ground[:, 0]) - 2 else x - wide / 2
-            )
+            left = (ground[0, 0] + ground[-1, 0] - wide) / 2 if wide > np.ptp(ground[:, 0]) - 2 else x - wide / 2
 
         def dots(points: "Floats | Sequence[tuple[float, float]]") -> Floats:
             return (np.array(points) - (left, bottom + tall)) * (scale, -scale)  # type: ignore[no-any-return]
@@ -77,11 +70,7 @@ class Stage(Drawing):
         for index, shape in enumerate(shapes):
             canvas.path(
                 dots(shape),
-                self.palette.accent
-                if index > len(shapes) // 2
-                else None
-                if index == 0
-                else self.palette.module(0),
+                self.palette.accent if index > len(shapes) // 2 else None if index == 0 else self.palette.module(0),
             )
 
     def _draw_picture(self, canvas: Canvas, replay: Replay) -> None:
@@ -89,9 +78,7 @@ class Stage(Drawing):
         picture = replay.pictures[min(self._step // replay.picture_stride, len(replay.pictures) - 1)]
         scale = min(canvas.width * 2 / picture.width, canvas.height * 4 / picture.height)
         grey = np.array(
-            picture.convert("L").resize(
-                (max(int(picture.width * scale), 1), max(int(picture.height * scale), 1))
-            )
+            picture.convert("L").resize((max(int(picture.width * scale), 1), max(int(picture.height * scale), 1)))
         )
         y, x = np.nonzero(np.abs(grey - np.median(grey)) > 24)
         canvas.dots(x + canvas.width - grey.shape[1] // 2, y + canvas.height * 2 - grey.shape[0] // 2, None)
@@ -121,7 +108,7 @@ class Traces(Drawing):
         self._step = step
         self.redraw()
 
-    def get_content_height(self, *sizes: object) -> int:  # type: ignore[override]
+    def get_content_height(self, *sizes: object) -> int:
         return max(*map(len, self._sides), 1)
 
     def draw(self, width: int, height: int) -> list[Line]:

@@ -71,7 +71,7 @@ class Table(Drawing, can_focus=True):
     def show_rows(self, rows: Sequence[Cells]) -> None:
         self.show(len(rows), lambda wanted: rows[wanted.start : wanted.stop])
 
-    def get_content_height(self, *sizes: object) -> int:  # type: ignore[override]
+    def get_content_height(self, *sizes: object) -> int:
         return self.count + 1
 
     def _fitting(self, width: int) -> dict[int, int]:
@@ -82,10 +82,7 @@ class Table(Drawing, can_focus=True):
                 del widths[position]
         stretching = [position for position in widths if self.columns[position].stretch]
         extra = width - sum(widths.values()) - GAP * len(widths)
-        return {
-            p: max(size + (extra // len(stretching) if p in stretching else 0), 1)
-            for p, size in widths.items()
-        }
+        return {p: max(size + (extra // len(stretching) if p in stretching else 0), 1) for p, size in widths.items()}
 
     def draw(self, width: int, height: int) -> list[Line]:
         if not self.count:
@@ -95,11 +92,7 @@ class Table(Drawing, can_focus=True):
             self._top = min(max(self._top, self.cursor - rows + 1), self.cursor)
         self._top = max(min(self._top, self.count - rows), 0)
         shown = range(self._top, min(self._top + rows, self.count))
-        lines = [
-            self._line(
-                [column.title for column in self.columns], widths, self.palette.muted + Style(bold=True)
-            )
-        ]
+        lines = [self._line([column.title for column in self.columns], widths, self.palette.muted + Style(bold=True))]
         for index, cells in zip(shown, self._fetch(shown), strict=False):
             lines.append(self._line(cells, widths, self.palette.selected if index == self.cursor else None))
         if shown.stop < self.count:

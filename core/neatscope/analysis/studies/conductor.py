@@ -37,9 +37,7 @@ def conduct(lease: Lease, on_progress: Callable[[], None] = lambda: None) -> lis
             while (waiting or active) and not signals and not pending_request(lease.path):
                 while waiting and len(active) < slots:
                     member = waiting.pop(0)
-                    active[
-                        workers.executor.submit(_complete, member, placement, study.data["test_episodes"])
-                    ] = member
+                    active[workers.executor.submit(_complete, member, placement, study.data["test_episodes"])] = member
                 for future in wait(active, POLL_SECONDS, FIRST_COMPLETED).done:
                     member = active.pop(future)
                     if error := future.exception():
@@ -56,9 +54,7 @@ def conduct(lease: Lease, on_progress: Callable[[], None] = lambda: None) -> lis
             workers.close()
         if failures:
             lease.leave_last_words(failures[0])
-            raise NeatscopeError(
-                f"{failures[0]} ({len(failures)} failed; resume the study to try them again)"
-            )
+            raise NeatscopeError(f"{failures[0]} ({len(failures)} failed; resume the study to try them again)")
     return signals
 
 

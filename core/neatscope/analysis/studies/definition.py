@@ -14,15 +14,7 @@ from neatscope.runs.control import Lease
 from neatscope.runs.folder import STUDY_FILE, is_study
 from neatscope.runs.launch import reach_scheduler, released_on_error
 from neatscope.runs.writer import plan_data
-from neatscope.settings import (
-    LIMITS,
-    MAX_EPISODES,
-    Settings,
-    normalise_keys,
-    override,
-    plan_run,
-    validate_settings,
-)
+from neatscope.settings import LIMITS, MAX_EPISODES, Settings, normalise_keys, override, plan_run, validate_settings
 
 NAMED = Path(__file__).parent / "named"
 MAX_RUNS = 10_000
@@ -43,13 +35,9 @@ def named_studies() -> list[str]:
     return sorted(path.stem for path in NAMED.glob("*.toml"))
 
 
-def define_study(
-    source: str, overrides: Mapping[str, Any], only: Sequence[str] = ()
-) -> tuple[str, dict[str, Any]]:
+def define_study(source: str, overrides: Mapping[str, Any], only: Sequence[str] = ()) -> tuple[str, dict[str, Any]]:
     """The name and the content of `study.json`. `overrides` holds settings, `seeds` or `test_episodes`."""
-    path = (
-        NAMED / f"{source.lower()}.toml" if source.lower() in named_studies() else Path(source).expanduser()
-    )
+    path = NAMED / f"{source.lower()}.toml" if source.lower() in named_studies() else Path(source).expanduser()
     if not path.suffix and not path.exists():
         raise unknown("study", source, named_studies())
     written = read_toml(path)
@@ -58,12 +46,8 @@ def define_study(
         loose = {key: table.pop(key) for key in list(table) if key in Settings.model_fields}
         changes = dict(overrides)
         table |= {key: changes.pop(key) for key in ("seeds", "test_episodes") if key in changes}
-        if isinstance(
-            conditions := table.get("conditions"), dict
-        ):  # [conditions.NAME] in place of [[conditions]]
-            table["conditions"] = [
-                {"name": k, **v} if isinstance(v, dict) else v for k, v in conditions.items()
-            ]
+        if isinstance(conditions := table.get("conditions"), dict):  # [conditions.NAME] in place of [[conditions]]
+            table["conditions"] = [{"name": k, **v} if isinstance(v, dict) else v for k, v in conditions.items()]
         try:
             definition = _Definition.model_validate(table)
         except ValidationError as error:
@@ -77,21 +61,14 @@ def define_study(
                 raise unknown("condition", name, plans)
         plans = {name: plan for name, plan in plans.items() if not only or name in only}
         seeds = _seeds(definition.seeds, len(plans))
-    data = {
-        "format": FORMAT_VERSION,
-        "seeds": seeds,
-        "test_episodes": definition.test_episodes,
-        "conditions": plans,
-    }
+    data = {"format": FORMAT_VERSION, "seeds": seeds, "test_episodes": definition.test_episodes, "conditions": plans}
     return definition.name or path.stem, json.loads(json.dumps(data | placement))
 
 
 def _seeds(given: Any, conditions: int) -> list[int]:
     seeds = range(1, given + 1) if type(given) is int else given
     if not isinstance(seeds, range | list) or not seeds:
-        raise NeatscopeError(
-            f"seeds must be a count, such as 20, or a list, such as [1, 2, 3] (got {given!r:.40})"
-        )
+        raise NeatscopeError(f"seeds must be a count, such as 20, or a list, such as [1, 2, 3] (got {given!r:.40})")
     if len(seeds) * conditions > MAX_RUNS:
         raise NeatscopeError(f"that is {len(seeds) * conditions:,} runs; the limit is {MAX_RUNS:,}")
     if not all(type(seed) is int and seed >= 0 for seed in seeds) or len(set(seeds)) < len(seeds):
@@ -153,6 +130,4 @@ def _check_continues(path: Path, name: str, earlier: dict[str, Any], now: dict[s
         extended = key in LIMITS and value and after[key] and after[key] > value
         if after.get(key) != value and not extended:
             difference = "differs" if key == "neat_config" else f"was {value}, and is now {after.get(key)}"
-            raise NeatscopeError(
-                f"{path} holds another study: {key} of {name!r} {difference}; choose a new --out"
-            )
+            raise NeatscopeError(f"{path} holds another study: {key} of {name!r} {difference}; choose a new --out")

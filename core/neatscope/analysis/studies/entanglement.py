@@ -51,7 +51,5 @@ def _models(stack: Floats) -> tuple[Floats, Floats]:
             left = (filled - sum(effects)) * known
             effect += left.sum(axis=over, keepdims=True) / np.maximum(known.sum(axis=over, keepdims=True), 1)
     additive, left = (effects[1] + effects[2])[0], ((filled - sum(effects)) * known).sum(axis=0)
-    across, up = (
-        np.exp(-0.5 * (np.subtract.outer(*[np.arange(n)] * 2) / SMOOTHING) ** 2) for n in (columns, rows)
-    )
+    across, up = (np.exp(-0.5 * (np.subtract.outer(*[np.arange(n)] * 2) / SMOOTHING) ** 2) for n in (columns, rows))
     return additive, additive + (across @ left @ up) / np.maximum(across @ known.sum(axis=0) @ up, 1e-9)

@@ -58,9 +58,7 @@ class Study:
                 for name, plan in self.data["conditions"].items()
             ]
         except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise NeatscopeError(
-                f"{self.file} is damaged; run the study's command again to rewrite it"
-            ) from error
+            raise NeatscopeError(f"{self.file} is damaged; run the study's command again to rewrite it") from error
         self._done: dict[Path, Status] = {}
 
     def is_current(self) -> bool:
@@ -70,12 +68,7 @@ class Study:
     @property
     def user_code(self) -> list[str]:
         plans = self.data["conditions"].values()
-        return [
-            name
-            for plan in plans
-            for name in (plan["task"]["env_id"], *plan["settings"]["axes"])
-            if ":" in name
-        ]
+        return [name for plan in plans for name in (plan["task"]["env_id"], *plan["settings"]["axes"]) if ":" in name]
 
     def groups(self) -> dict[str, list[Run]]:
         """The runs that have begun, by condition."""
@@ -104,9 +97,7 @@ class Study:
         state = "running" if owned else "finished" if not left else "crashed" if error else "stopped"
         progress = (len(self._done) + sum(status.progress for status in begun)) / len(self.members)
         steps = sum(status.steps for status in (*begun, *self._done.values()))
-        return StudyStatus(
-            state, error * (state == "crashed"), len(self.members), len(self._done), progress, steps
-        )
+        return StudyStatus(state, error * (state == "crashed"), len(self.members), len(self._done), progress, steps)
 
 
 def slug(name: str) -> str:

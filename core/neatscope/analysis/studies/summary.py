@@ -58,9 +58,7 @@ def group_runs(runs: Sequence[Run]) -> dict[str, list[Run]]:
     """Runs that differ only in their seed are replicates. A group takes the name of its first run."""
     groups: dict[str, list[Run]] = {}
     for run in runs:
-        key = repr(
-            {key: value for key, value in run.settings.items() if key not in ("seed", "workers", "scheduler")}
-        )
+        key = repr({key: value for key, value in run.settings.items() if key not in ("seed", "workers", "scheduler")})
         groups.setdefault(key, []).append(run)
     named: dict[str, list[Run]] = {}
     for group in groups.values():
@@ -74,8 +72,7 @@ def mean_curves(runs: Sequence[Run], points: int) -> Curves | None:
         return None
     tables = [run.spaced_rows(points, min(reached.values())) for run in reached]
     fields = {
-        name: np.array([[getattr(row, name) for row in rows] for rows in tables])
-        for name in ("reward", "q", "live_q")
+        name: np.array([[getattr(row, name) for row in rows] for rows in tables]) for name in ("reward", "q", "live_q")
     }
     return Curves(
         [row.generation for row in tables[0]],
@@ -95,9 +92,7 @@ def final_measures(run: Run) -> dict[str, float]:
     measures = {"reward": last.reward, "q": last.q, "live_q": last.live_q, "q_rise": last.q - first.q}
     if (verified := run.verification()) and verified["generation"] == status.generation:
         measures["held_out"] = verified["best"]
-        measures |= {
-            key: verified[key] for key in ("coverage", "qd_score", "optimism") if verified[key] is not None
-        }
+        measures |= {key: verified[key] for key in ("coverage", "qd_score", "optimism") if verified[key] is not None}
     return measures
 
 
@@ -126,14 +121,10 @@ def estimate(values: Sequence[float]) -> Estimate:
 
 
 def estimates(values: Mapping[str, Mapping[str, Sequence[float]]]) -> dict[str, dict[str, Estimate]]:
-    return {
-        name: {key: estimate(sample) for key, sample in row.items() if sample} for name, row in values.items()
-    }
+    return {name: {key: estimate(sample) for key, sample in row.items() if sample} for name, row in values.items()}
 
 
-def compare(
-    values: Mapping[str, Mapping[str, Sequence[float]]], tasks: Mapping[str, str]
-) -> list[Comparison]:
+def compare(values: Mapping[str, Mapping[str, Sequence[float]]], tasks: Mapping[str, str]) -> list[Comparison]:
     """Welch's tests between each two conditions of one task, with Holm's correction over all of them."""
     found = [
         comparison
@@ -146,9 +137,7 @@ def compare(
     return [replace(comparison, corrected_p=p) for comparison, p in zip(found, corrected, strict=True)]
 
 
-def _welch(
-    measure: str, first: str, second: str, a: Sequence[float], b: Sequence[float]
-) -> Comparison | None:
+def _welch(measure: str, first: str, second: str, a: Sequence[float], b: Sequence[float]) -> Comparison | None:
     # scipy.stats has this test, but takes a second to import, and the explorer shows these too.
     from scipy.special import stdtr
 

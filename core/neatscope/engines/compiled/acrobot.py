@@ -17,9 +17,7 @@ MAX_SPIN_1, MAX_SPIN_2 = 4 * math.pi, 9 * math.pi
 
 # Angles are not wrapped: only their sines and cosines are ever used.
 PENDULUM = struct(
-    **dict.fromkeys(
-        ("angle_1", "angle_2", "spin_1", "spin_2", "sin_1", "cos_1", "sin_2", "cos_2", "torque"), float
-    )
+    **dict.fromkeys(("angle_1", "angle_2", "spin_1", "spin_2", "sin_1", "cos_1", "sin_2", "cos_2", "torque"), float)
 )
 
 Four = tuple[Real, Real, Real, Real]
@@ -37,9 +35,7 @@ def _reset(state: tuple[Array, ...], index: int, port: Record, seed: int) -> Non
     pendulum.angle_2 = np.float32(uniform(generator, -0.1, 0.1))
     pendulum.spin_1 = np.float32(uniform(generator, -0.1, 0.1))
     pendulum.spin_2 = np.float32(uniform(generator, -0.1, 0.1))
-    pendulum.sin_1, pendulum.cos_1, pendulum.sin_2, pendulum.cos_2 = _turns(
-        pendulum.angle_1, pendulum.angle_2
-    )
+    pendulum.sin_1, pendulum.cos_1, pendulum.sin_2, pendulum.cos_2 = _turns(pendulum.angle_1, pendulum.angle_2)
     _observe(pendulum, port)
     port.steps = 0
 
@@ -57,12 +53,7 @@ def _rates(turns: Four, spin_1: Real, spin_2: Real, torque: Real) -> Four:
     pull_1 = 1.5 * GRAVITY * sin_1 + pull_2 - spin_2 * sin_2 * (0.5 * spin_2 + spin_1)
     drive = torque - 0.5 * spin_1 * spin_1 * sin_2 - pull_2
     scale = 1.0 / (1.25 * inertia - shared * shared)
-    return (
-        spin_1,
-        spin_2,
-        -(shared * drive + 1.25 * pull_1) * scale,
-        (inertia * drive + shared * pull_1) * scale,
-    )
+    return (spin_1, spin_2, -(shared * drive + 1.25 * pull_1) * scale, (inertia * drive + shared * pull_1) * scale)
 
 
 @kernel
@@ -107,14 +98,7 @@ def _advance(state: tuple[Array, ...], active: Array, ports: Array) -> None:
 @inlined
 def _observe(p: Record, port: Record) -> None:
     seen = port.observation
-    seen[0], seen[1], seen[2], seen[3], seen[4], seen[5] = (
-        p.cos_1,
-        p.sin_1,
-        p.cos_2,
-        p.sin_2,
-        p.spin_1,
-        p.spin_2,
-    )
+    seen[0], seen[1], seen[2], seen[3], seen[4], seen[5] = (p.cos_1, p.sin_1, p.cos_2, p.sin_2, p.spin_1, p.spin_2)
     port.done = -p.cos_1 - (p.cos_1 * p.cos_2 - p.sin_1 * p.sin_2) > 1.0
     port.reward = 0.0 if port.done else -1.0
 

@@ -10,14 +10,7 @@ from neatscope.engines.compiled.networks import Programs
 from neatscope.engines.compiled.physics.bodies import origin
 from neatscope.engines.compiled.physics.layout import TIME_STEP, WORLD
 from neatscope.engines.compiled.physics.model import Hinge, Part, build_model, rectangle
-from neatscope.engines.compiled.physics.worlds import (
-    MAX_WORLDS,
-    SOLVER,
-    set_edge,
-    start_world,
-    step_worlds,
-    strike,
-)
+from neatscope.engines.compiled.physics.worlds import MAX_WORLDS, SOLVER, set_edge, start_world, step_worlds, strike
 from neatscope.engines.compiled.rollout import Jobs, Pool, Simulator, play_ticks
 from neatscope.engines.compiled.seeding import GENERATOR, seed_generator, uniform
 from neatscope.tasks import efforts
@@ -35,15 +28,11 @@ main_throttle, side_throttle = inlined(efforts.main_throttle), inlined(efforts.s
 
 
 def new_state(worlds: int) -> tuple[Array, ...]:
-    hull = [
-        (x / PIXELS, y / PIXELS) for x, y in ((17, -10), (17, 0), (14, 17), (-14, 17), (-17, 0), (-17, -10))
-    ]
+    hull = [(x / PIXELS, y / PIXELS) for x, y in ((17, -10), (17, 0), (14, 17), (-14, 17), (-17, 0), (-17, -10))]
     parts, hinges = [Part(hull, (WIDTH / 2, HEIGHT), density=5.0, friction=0.1)], []
     for side, limits in ((-1, (0.4, 0.9)), (1, (-0.9, -0.4))):
         hinges.append(Hinge(0, len(parts), (0.0, 0.0), (side * LEG_AWAY, LEG_DOWN), limits))
-        parts.append(
-            Part(rectangle(2 / PIXELS, 8 / PIXELS), (WIDTH / 2 - side * LEG_AWAY, HEIGHT), side * 0.05)
-        )
+        parts.append(Part(rectangle(2 / PIXELS, 8 / PIXELS), (WIDTH / 2 - side * LEG_AWAY, HEIGHT), side * 0.05))
     model = build_model(
         parts, hinges, solving_order=(1, 0), edge_count=EDGES, edge_width=WIDTH / EDGES, ground_friction=0.1
     )

@@ -87,11 +87,7 @@ def sincos(typing: Any, angle: Any) -> Any:
             total = None
             for term in reversed(range(terms)):
                 coefficient = constant((-1) ** term / math.factorial(2 * term + first_power))
-                total = (
-                    coefficient
-                    if total is None
-                    else call_llvm(builder, "fmuladd", total, square, coefficient)
-                )
+                total = coefficient if total is None else call_llvm(builder, "fmuladd", total, square, coefficient)
             return total
 
         half_turns = call_llvm(builder, "rint", builder.fmul(args[0], constant(1 / math.pi)))

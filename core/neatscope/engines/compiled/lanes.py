@@ -51,9 +51,7 @@ def wide(dtype: np.dtype[Any], width: int) -> np.dtype[Any]:
 def _as_lanes(kind: Any) -> Any:
     if isinstance(kind, types.NestedArray):
         return Lanes(kind.dtype, kind.shape[0])
-    fields = [
-        (name, {"type": _as_lanes(field.type), "offset": field.offset}) for name, field in kind.fields.items()
-    ]
+    fields = [(name, {"type": _as_lanes(field.type), "offset": field.offset}) for name, field in kind.fields.items()]
     return _LaneRecord(fields, kind.size, aligned=False)
 
 
@@ -79,9 +77,7 @@ def _lane_copy(into_lane: bool) -> Callable[..., Any]:
             for kind, offset, broad_offset in _numbers(narrow, broad):
                 number = context.get_data_type(kind)
                 single = cgutils.get_record_member(builder, args[2], offset, number)
-                in_lane = builder.gep(
-                    cgutils.get_record_member(builder, args[0], broad_offset, number), [args[1]]
-                )
+                in_lane = builder.gep(cgutils.get_record_member(builder, args[0], broad_offset, number), [args[1]])
                 source, target = (single, in_lane) if into_lane else (in_lane, single)
                 builder.store(builder.load(source), target)
 
@@ -114,24 +110,16 @@ def convert(context: Any, builder: Any, value: Any, kind: Any, target: Any) -> A
     if not isinstance(target, Lanes):
         return context.cast(builder, value, kind, target)
     empty = context.get_value_type(target)(ir.Undefined)
-    first = builder.insert_element(
-        empty, context.cast(builder, value, kind, target.element), ir.IntType(32)(0)
-    )
+    first = builder.insert_element(empty, context.cast(builder, value, kind, target.element), ir.IntType(32)(0))
     return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), target.width)(None))
 
 
 def call_llvm(builder: Any, name: str, *args: Any) -> Any:
     """Calls the LLVM intrinsic `name`, for scalars or vectors."""
     kind = args[0].type
-    suffix = (
-        f"v{kind.count}{kind.element.intrinsic_name}"
-        if isinstance(kind, ir.VectorType)
-        else kind.intrinsic_name
-    )
+    suffix = f"v{kind.count}{kind.element.intrinsic_name}" if isinstance(kind, ir.VectorType) else kind.intrinsic_name
     signature = ir.FunctionType(kind, [kind] * len(args))
-    return builder.call(
-        cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}"), args
-    )
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}"), args)
 
 
 def _is_product(value: Any) -> bool:
@@ -164,10 +152,7 @@ def _define(operation: Any, emit: Callable[..., Any], *, compares: bool = False)
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = common_type(*signature.args)
-        return emit(
-            builder,
-            *(convert(context, builder, *arg, kind) for arg in zip(args, signature.args, strict=True)),
-        )
+        return emit(builder, *(convert(context, builder, *arg, kind) for arg in zip(args, signature.args, strict=True)))
 
     if operation in (operator.neg, abs):
         type_callable(operation)(lambda context: lambda value: result(value))

@@ -10,9 +10,7 @@ from neatscope.engines.compiled.jit import Array, Record, inlined, kernel, struc
 from neatscope.engines.compiled.lane_math import clamp
 from neatscope.genomes.network import ACTIVATIONS, AGGREGATIONS, Network, Wiring
 
-NEURON = struct(
-    slot=np.uint32, links=np.uint32, activation=np.uint8, aggregation=np.uint8, bias=float, response=float
-)
+NEURON = struct(slot=np.uint32, links=np.uint32, activation=np.uint8, aggregation=np.uint8, bias=float, response=float)
 SPAN = struct(first_neuron=np.uint32, neurons=np.uint32, first_link=np.uint32, recurrent=np.bool_)
 
 (CLAMPED, IDENTITY, RELU, SIGMOID, TANH, SIN, GAUSS, ELU, LELU, SELU, SOFTPLUS, INV, LOG, EXP, ABS, HAT, SQUARE,
@@ -42,9 +40,7 @@ def _plan(wiring: Wiring) -> _Plan:
     for node, links in wiring.schedule.items():
         position = slots[node] - len(wiring.inputs)
         activation = ACTIVATIONS.index(wiring.activations[position])
-        neurons.append(
-            (slots[node], len(links), activation, AGGREGATIONS.index(wiring.aggregations[position]))
-        )
+        neurons.append((slots[node], len(links), activation, AGGREGATIONS.index(wiring.aggregations[position])))
         neuron_positions.append(position)
         link_positions += links
     sources = np.array([slots[wiring.links[position][0]] for position in link_positions], np.uint32)
@@ -62,15 +58,11 @@ def assemble(networks: Sequence[Network]) -> Programs:
         spans.append((len(neurons), len(plan.neurons), link_count, wiring.recurrent))
         biases = network.biases[plan.neuron_positions].tolist()
         responses = network.responses[plan.neuron_positions].tolist()
-        neurons += [
-            (*neuron, *numbers) for neuron, *numbers in zip(plan.neurons, biases, responses, strict=True)
-        ]
+        neurons += [(*neuron, *numbers) for neuron, *numbers in zip(plan.neurons, biases, responses, strict=True)]
         sources.append(plan.sources)
         weights.append(network.weights[plan.link_positions])
         link_count += len(plan.sources)
-    return Programs(
-        np.array(spans, SPAN), np.array(neurons, NEURON), np.concatenate(sources), np.concatenate(weights)
-    )
+    return Programs(np.array(spans, SPAN), np.array(neurons, NEURON), np.concatenate(sources), np.concatenate(weights))
 
 
 @inlined
@@ -105,10 +97,7 @@ def _aggregate(kind: int, values: Array, sources: Array, weights: Array) -> floa
     if count == 0:
         return 1.0 if kind == PRODUCT else 0.0
     if kind == MEDIAN:
-        return (
-            _ranked(values, sources, weights, (count - 1) // 2)
-            + _ranked(values, sources, weights, count // 2)
-        ) / 2
+        return (_ranked(values, sources, weights, (count - 1) // 2) + _ranked(values, sources, weights, count // 2)) / 2
     result: float = values[sources[0]] * weights[0]
     for position in range(1, count):
         term = values[sources[position]] * weights[position]

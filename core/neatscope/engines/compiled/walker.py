@@ -38,18 +38,11 @@ def new_state(worlds: int) -> tuple[Array, ...]:
     for tilt in (-0.05, 0.05):
         thigh, top, bottom = len(parts), (0.0, leg_length / 2), (0.0, -leg_length / 2)
         parts.append(Part(rectangle(leg_width / 2, leg_length / 2), (x, y - leg_length / 2 + hip_drop), tilt))
-        parts.append(
-            Part(rectangle(0.4 * leg_width, leg_length / 2), (x, y - leg_length * 1.5 + hip_drop), tilt)
-        )
+        parts.append(Part(rectangle(0.4 * leg_width, leg_length / 2), (x, y - leg_length * 1.5 + hip_drop), tilt))
         hinges.append(Hinge(0, thigh, (0.0, -hip_drop), top, limits=(-0.8, 1.1)))
         hinges.append(Hinge(thigh, thigh + 1, bottom, top, limits=(-1.6, -0.1)))
     model = build_model(
-        parts,
-        hinges,
-        solving_order=(3, 2, 0, 1),
-        edge_count=EDGES,
-        edge_width=EDGE_WIDTH,
-        ground_friction=2.5,
+        parts, hinges, solving_order=(3, 2, 0, 1), edge_count=EDGES, edge_width=EDGE_WIDTH, ground_friction=2.5
     )
     lidar = allocate(LIDAR)
     angles = 0.15 * np.resize(np.arange(RAYS), 16)

@@ -19,15 +19,8 @@ CURVES = {"reward": "reward of the best genome", "q": "its Q", "live_q": "its li
 def _panels(rows: int, columns: int, height: float = 3.1) -> tuple[Figure, Any]:
     # Fixed margins: a layout engine would draw every figure several times over.
     figure = Figure(figsize=(4.3 * columns, height * rows))
-    margins = {
-        "left": 0.18 / columns,
-        "right": 1 - 0.1 / columns,
-        "bottom": 0.17 / rows,
-        "top": 1 - 0.11 / rows,
-    }
-    return figure, figure.subplots(
-        rows, columns, squeeze=False, gridspec_kw={**margins, "wspace": 0.3, "hspace": 0.42}
-    )
+    margins = {"left": 0.18 / columns, "right": 1 - 0.1 / columns, "bottom": 0.17 / rows, "top": 1 - 0.11 / rows}
+    return figure, figure.subplots(rows, columns, squeeze=False, gridspec_kw={**margins, "wspace": 0.3, "hspace": 0.42})
 
 
 def _plain(text: str) -> str:
@@ -48,21 +41,15 @@ def curves_figure(curves: Mapping[str, Curves], tasks: Mapping[str, str]) -> Fig
                     curves[name].means[field],
                     curves[name].deviations[field],
                 )
-                panel.plot(
-                    x, mean, color=module_colour(index), label=_plain(f"{name} ({curves[name].runs} runs)")
-                )
-                panel.fill_between(
-                    x, mean - deviation, mean + deviation, color=module_colour(index), alpha=0.15, lw=0
-                )
+                panel.plot(x, mean, color=module_colour(index), label=_plain(f"{name} ({curves[name].runs} runs)"))
+                panel.fill_between(x, mean - deviation, mean + deviation, color=module_colour(index), alpha=0.15, lw=0)
             panel.set(title=_plain(f"{task}: {label}"), xlabel="generation")
             panel.locator_params(axis="x", integer=True, nbins=6)
         row[0].legend(fontsize="small", frameon=False)
     return figure
 
 
-def importance_figure(
-    values: Mapping[str, Mapping[str, Sequence[float]]], importances: Mapping[str, float]
-) -> Figure:
+def importance_figure(values: Mapping[str, Mapping[str, Sequence[float]]], importances: Mapping[str, float]) -> Figure:
     """Each run as a dot, and each condition's mean with its confidence interval."""
     figure, panels = _panels(1, 3)
     for measure, panel in zip(("held_out", "q", "live_q"), panels[0], strict=True):
@@ -84,12 +71,8 @@ def maps_figure(maps: Mapping[str, tuple[Run, Sequence[Floats], str]]) -> Figure
         panel.set_visible(False)
     for (name, (run, grids, label)), panel in zip(maps.items(), panels.flat, strict=False):
         mean, (across, up) = np.ma.masked_invalid(grids).mean(axis=0), run.axes
-        image = panel.imshow(
-            mean.T, origin="lower", extent=(0, across.top, 0, up.top), aspect="auto", cmap="viridis"
-        )
-        panel.set(
-            title=_plain(f"{name} ({len(grids)} runs)"), xlabel=_plain(across.label), ylabel=_plain(up.label)
-        )
+        image = panel.imshow(mean.T, origin="lower", extent=(0, across.top, 0, up.top), aspect="auto", cmap="viridis")
+        panel.set(title=_plain(f"{name} ({len(grids)} runs)"), xlabel=_plain(across.label), ylabel=_plain(up.label))
         figure.colorbar(image, label=label)
     return figure
 

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from neatscope.analysis.studies import summary
 from neatscope.analysis.studies.entanglement import MIN_REPLICATES, entanglement
@@ -51,9 +52,7 @@ class _Report:
         self._groups, self._tasks, self._values = groups, summary.tasks_of(groups), summary.collect(groups)
         self._lines = [MARK, "", f"# {_text(title)}", ""]
         self.files: dict[str, Callable[[], str | bytes]] = {}
-        curves = {
-            name: found for name, runs in groups.items() if (found := summary.mean_curves(runs, CURVE_POINTS))
-        }
+        curves = {name: found for name, runs in groups.items() if (found := summary.mean_curves(runs, CURVE_POINTS))}
         if not curves:
             raise NeatscopeError(f"{title} has no generations yet; there is nothing to report")
         self._outcomes()
@@ -66,17 +65,15 @@ class _Report:
         self._lines += [f"## {heading}", "", words, ""]
 
     def _table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-        self._lines += [
-            "| " + " | ".join(map(str, row)) + " |" for row in (header, ["---"] * len(header), *rows)
-        ] + [""]
+        self._lines += ["| " + " | ".join(map(str, row)) + " |" for row in (header, ["---"] * len(header), *rows)] + [
+            ""
+        ]
 
     def _csv(self, name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         self.files[name] = partial(csv_text, header, list(rows))
 
-    def _figure(self, name: str, figure: figures.Figure) -> None:
-        self.files |= {
-            f"{name}.{kind}": partial(figures.figure_bytes, figure, kind) for kind in ("png", "svg")
-        }
+    def _figure(self, name: str, figure: Figure) -> None:
+        self.files |= {f"{name}.{kind}": partial(figures.figure_bytes, figure, kind) for kind in ("png", "svg")}
         self._lines += [f"![{name}]({name}.png)", ""]
 
     def _outcomes(self) -> None:
@@ -93,9 +90,7 @@ class _Report:
             generations = sorted({run.status().generation for run in runs})
             scale = f"{generations[0]:,}" + (f"–{generations[-1]:,}" if len(generations) > 1 else "")
             done = f"{len(self._values[name]['reward'])} of {len(runs)}"
-            rows.append(
-                [_text(name), done, scale, *(format_estimate(found[name].get(measure)) for measure in shown)]
-            )
+            rows.append([_text(name), done, scale, *(format_estimate(found[name].get(measure)) for measure in shown)])
         self._table(["condition", "runs", "generations", *(MEASURES[measure] for measure in shown)], rows)
         self._csv(
             "summary.csv",
@@ -150,10 +145,7 @@ class _Report:
         self._csv(
             "tests.csv",
             ("measure", "first", "second", "difference", "low", "high", "runs", "p", "corrected_p"),
-            (
-                (one.measure, one.first, one.second, *astuple(one.difference), one.p, one.corrected_p)
-                for one in tests
-            ),
+            ((one.measure, one.first, one.second, *astuple(one.difference), one.p, one.corrected_p) for one in tests),
         )
         if not tests:
             return
@@ -189,19 +181,17 @@ class _Report:
             if grids := verified or [one["reward"] for one in archives if np.isfinite(one["reward"]).any()]:
                 maps[name] = runs[0], grids, "held-out reward" if verified else "stored reward (not verified)"
                 tangle, values = entanglement(verified), self._values[name]
-                corrected = [
-                    summary.estimate(values[key]) if values[key] else None for key in list(MEASURES)[5:]
-                ]
+                corrected = [summary.estimate(values[key]) if values[key] else None for key in list(MEASURES)[5:]]
                 rows.append([_text(name), *map(format_estimate, (*corrected, tangle))])
                 numbers += [(name, *astuple(tangle))] if tangle else []
         if not maps:
             return
         self._section(
             "Maps",
-            "*Optimism* is stored minus held-out reward. *Entanglement* is the share of the squared error in predicting "
-            "a left-out replicate's held-out rewards that is removed by using both axes together, in place of the sum "
-            f"of their separate effects. It is about 0 for axes that act separately, and needs {MIN_REPLICATES} "
-            "verified replicates.",
+            "*Optimism* is stored minus held-out reward. *Entanglement* is the share of the squared error in "
+            "predicting a left-out replicate's held-out rewards that is removed by using both axes together, in "
+            f"place of the sum of their separate effects. It is about 0 for axes that act separately, and needs "
+            f"{MIN_REPLICATES} verified replicates.",
         )
         self._figure("maps", figures.maps_figure(maps))
         self._table(["condition", *list(MEASURES.values())[5:], "entanglement"], rows)

@@ -25,30 +25,22 @@ def distance(position: Position, goal: Cell | None, grid: tuple[int, int]) -> fl
     return max(across, 0.0) + max(up, 0.0)
 
 
-def choose_goal(
-    archive: Archive, span: float, attempts: Counter[Cell], rng: random.Random
-) -> tuple[Cell, Candidate]:
+def choose_goal(archive: Archive, span: float, attempts: Counter[Cell], rng: random.Random) -> tuple[Cell, Candidate]:
     """A cell that has been tried before counts for less, since some cannot be reached at all."""
     elites = archive.elites()
     floor = min(elite.fitness for elite in elites)
 
     def option(goal: Cell) -> tuple[float, Cell, Candidate]:
-        promises = [
-            one.fitness - EXPECTED_LOSS * span * distance(one.position, goal, archive.grid) for one in elites
-        ]
+        promises = [one.fitness - EXPECTED_LOSS * span * distance(one.position, goal, archive.grid) for one in elites]
         holder, promise = archive.elite(goal), max(promises)
         gain = promise - (holder.fitness if holder else floor)
         return gain / (1 + attempts[goal]) ** 2, goal, elites[promises.index(promise)]
 
-    goals = [
-        (rng.randrange(archive.grid[0]), rng.randrange(archive.grid[1])) for _ in range(GOALS_CONSIDERED)
-    ]
+    goals = [(rng.randrange(archive.grid[0]), rng.randrange(archive.grid[1])) for _ in range(GOALS_CONSIDERED)]
     return max(map(option, goals), key=lambda found: found[0])[1:]
 
 
-def rewire_toward(
-    parent: Candidate, gap: Callable[[Network], float], first_node: int, rng: random.Random
-) -> Network:
+def rewire_toward(parent: Candidate, gap: Callable[[Network], float], first_node: int, rng: random.Random) -> Network:
     """Weights cannot change Q or size, so keep the random edits that narrow the gap to the goal."""
     network = parent.individual.network
     narrowest = gap(network)

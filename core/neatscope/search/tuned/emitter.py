@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,8 @@ from neatscope.search.grid import Cell
 from neatscope.search.tuned.variation import single_precision
 
 MAX_PARAMETERS = 200  # CMA's cost grows with the cube; a larger network has a random part of it tuned
-LEAST_SCALE, LEAST_SIGMA, SMOOTHING = 1.0, 0.07, 0.15
+LEAST_SCALE, SMOOTHING = 1.0, 0.15
+REPEAT_EVERY, MOST_REPEATS = 120, 4
 
 
 class Manner(NamedTuple):
@@ -69,18 +70,23 @@ class Emitter:
 
     def tell(self, samples: Floats, scores: Sequence[float], progress: float) -> None:
         """`progress` is the least rise in score that counts as one."""
+        repeats = self.repeats
         self.cma.tell([(sample, -score) for sample, score in zip(samples[:-1], scores, strict=False)])
-        if (
-            self.goal is None
-        ):  # With less noise, no sample falls, and nothing teaches the gait to keep its feet.
-            self.cma._sigma = max(self.cma._sigma, LEAST_SIGMA)
-        mean = float(
-            np.mean(sorted(scores)[len(scores) // 2 :])
-        )  # A bold gait falls often, but goes further.
+        mean = float(np.mean(sorted(scores)[len(scores) // 2 :]))  # A bold gait falls often, but goes further.
         self.level = mean if self.level is None else self.level + SMOOTHING * (mean - self.level)
         self.idle += 1
+        if self.record is None:  # After a change of episodes, the old level would be too high.
+            self.level = mean
         if self.record is None or self.level > self.record + progress:
             self.record, self.idle = self.level, 0
+        if self.repeats != repeats:  # Scores will no longer compare with the earlier ones.
+            self.record = None
+
+    @property
+    def repeats(self) -> int:
+        """A climber's samples get more episodes as the run ages. Ranks from one barely notice a gait that falls."""
+        age: int = self.base.born + self.cma.generation
+        return 1 if self.goal else min(1 + age // REPEAT_EVERY, MOST_REPEATS)
 
     @property
     def spent(self) -> bool:
@@ -93,4 +99,5 @@ class Emitter:
     def restore(state: dict[str, Any]) -> "Emitter":
         cma = CMA(state["cma"]["_mean"], 1.0)
         vars(cma).update(state["cma"])
-        return Emitter(**state | {"cma": cma, "goal": state["goal"] and tuple(state["goal"])})
+        emitter = Emitter(**state)
+        return replace(emitter, cma=cma, goal=emitter.goal and (emitter.goal[0], emitter.goal[1]))

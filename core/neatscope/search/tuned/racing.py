@@ -17,7 +17,7 @@ ENTRANTS, RECHECKS = 10, 6  # in each generation
 LEADERS, LEADER_URGENCY = 3, 4
 
 # In units of the episodes that screen a child.
-FIRST_HEAT, PROVEN, LONGEST_RACE, RECHECK = 4, 16, 128, 8
+FIRST_HEAT, LONGEST_HEAT, PROVEN, LONGEST_RACE, RECHECK = 4, 32, 16, 256, 8
 
 # A few episodes without a fall say little, so a spread is assumed until more have been seen.
 PRIOR_DEVIATION, PRIOR_EPISODES = 0.2, 2  # the deviation is a share of the range of rewards
@@ -36,9 +36,7 @@ class Race:
     def margin(self, tally: Tally) -> float:
         """What is taken off a fitness for caution."""
         prior = PRIOR_EPISODES * (PRIOR_DEVIATION * self.span) ** 2
-        return CAUTION * math.sqrt(
-            (tally.scatter + prior) / (tally.episodes - 1 + PRIOR_EPISODES) / tally.episodes
-        )
+        return CAUTION * math.sqrt((tally.scatter + prior) / (tally.episodes - 1 + PRIOR_EPISODES) / tally.episodes)
 
     def judge(self, individual: Individual, tally: Tally) -> Candidate | None:
         found = self._judge(individual, tally)
@@ -60,13 +58,11 @@ class Race:
         elites = self._archive.elites()
         leaders = heapq.nlargest(LEADERS, elites, key=lambda elite: elite.fitness)
         doubtful = heapq.nlargest(
-            RECHECKS,
-            elites,
-            key=lambda elite: self.margin(elite.tally) * (LEADER_URGENCY if elite in leaders else 1),
+            RECHECKS, elites, key=lambda elite: self.margin(elite.tally) * (LEADER_URGENCY if elite in leaders else 1)
         )
         return [
             *((elite, RECHECK * self._unit) for elite in doubtful),
-            *((contender, contender.tally.episodes) for contender in self.contenders),
+            *((contender, min(contender.tally.episodes, LONGEST_HEAT * self._unit)) for contender in self.contenders),
             *((entrant, FIRST_HEAT * self._unit) for entrant in self.entrants),
         ]
 
@@ -78,13 +74,13 @@ class Race:
             self._archive.remove(elite)
         self.contenders = []
         for player, tally in zip(players, tallies, strict=True):
-            updated = self.judge(
-                player.individual, tally if player in self.entrants else player.tally + tally
-            )
-            if updated and (player in rechecked or self._wins(updated)):
+            updated = self.judge(player.individual, tally if player in self.entrants else player.tally + tally)
+            if updated is None:
+                continue
+            if not self._wins(updated) and self._races_on(updated):
+                self.contenders.append(updated)  # also an elite that one fall has put in doubt
+            elif player in rechecked or self._wins(updated):
                 self._archive.add(updated)
-            elif updated and self._races_on(updated):
-                self.contenders.append(updated)
 
     def _wins(self, contender: Candidate) -> bool:
         rival = self._rival(contender)

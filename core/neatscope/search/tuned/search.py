@@ -27,9 +27,9 @@ EMITTERS, CLIMBERS = 8, 2
 MUTANTS, MUTATION_SIZE, BLENDS = 24, 40, 24
 
 # All emitters begin as founders, each on its own random genome, since a first gait is rarely the best.
-FOUNDING, CLIMBING, STEERING = Manner(0.2, 24, 100), Manner(0.1, 48, 150), Manner(0.08, 20, 10)
+FOUNDING, CLIMBING, STEERING = Manner(0.2, 24, 100), Manner(0.1, 32, 150), Manner(0.08, 20, 10)
 FOUNDER_SCALE = 0.1  # At full size, random weights saturate every output.
-FIRST_CULL, CULL_EVERY = 40, 40  # in generations: the weakest founder gives up its place
+FIRST_CULL, CULL_EVERY = 35, 35  # in generations: the weakest founder gives up its place
 
 STEERING_COST = 1.0  # in ranges of reward, for being the whole map away from the goal
 PROGRESS = 0.005  # the share of the range of rewards that counts as an emitter's progress
@@ -56,23 +56,20 @@ class TunedSearch(Search):
         self._samples = [emitter.ask(rng.getrandbits(32)) for emitter in self._emitters]
         trials = []
         for emitter, samples in zip(self._emitters, self._samples, strict=True):
-            shared = self._fresh_seeds(self.episodes)  # CMA ranks its samples, so give them the same ground.
+            shared = self._fresh_seeds(
+                self.episodes * emitter.repeats
+            )  # CMA ranks its samples, so give them the same ground.
             trials += [
-                self._child(one, emitter.base.origin, emitter.base.parent, shared)
-                for one in emitter.networks(samples)
+                self._child(one, emitter.base.origin, emitter.base.parent, shared) for one in emitter.networks(samples)
             ]
         if elites := self.archive.elites():
-            trials += [
-                self._vary(elites, rng, by_blending=count < BLENDS) for count in range(BLENDS + MUTANTS)
-            ]
+            trials += [self._vary(elites, rng, by_blending=count < BLENDS) for count in range(BLENDS + MUTANTS)]
         else:
             keys = range(self._next_key, self._next_key + self.population_size)
             trials += [self._child(self._random_individual(key).network, "random", None) for key in keys]
         schedule = self._race.schedule()
         self._players = [player for player, _ in schedule]
-        return trials + [
-            Trial(player.individual.network, self._fresh_seeds(count)) for player, count in schedule
-        ]
+        return trials + [Trial(player.individual.network, self._fresh_seeds(count)) for player, count in schedule]
 
     def _fresh_seeds(self, count: int) -> range:
         self._seeds_asked += count
@@ -88,13 +85,9 @@ class TunedSearch(Search):
         chosen = max(rng.choices(elites, k=2), key=lambda elite: elite.fitness)
         parent = chosen.individual
         if by_blending:
-            return self._child(
-                blend(parent.network, rng.choice(elites).individual.network, rng), "blend", parent.id
-            )
+            return self._child(blend(parent.network, rng.choice(elites).individual.network, rng), "blend", parent.id)
         first_node = first_node_id(self._next_key + len(self._children), self.config.genome_config)
-        return self._child(
-            *edit(parent.network, chosen.tally.observations, MUTATION_SIZE, first_node, rng), parent.id
-        )
+        return self._child(*edit(parent.network, chosen.tally.observations, MUTATION_SIZE, first_node, rng), parent.id)
 
     def tell(self, results: Sequence[Episodes]) -> Generation:
         tallies, born = [episodes.tally() for episodes in results], len(self._children)
@@ -117,10 +110,7 @@ class TunedSearch(Search):
             self._race.enter([centre for end in ends if (centre := children[end - 1])], sound)
         for emitter, samples, end in zip(self._emitters, self._samples, ends, strict=True):
             own = children[end - len(samples) : end]
-            scores = [
-                self._steered(child, emitter.goal) if child else min(rewards) - self._race.span
-                for child in own
-            ]
+            scores = [self._steered(child, emitter.goal) if child else min(rewards) - self._race.span for child in own]
             emitter.tell(samples, scores, PROGRESS * self._race.span)
         self._renew_emitters(sound)
         return self._close_generation(self.champion(), rewards)
@@ -131,9 +121,7 @@ class TunedSearch(Search):
         )
 
     def champion(self) -> Candidate:
-        return max(
-            self.archive.elites(), key=lambda elite: elite.tally.reward - self._race.margin(elite.tally)
-        )
+        return max(self.archive.elites(), key=lambda elite: elite.tally.reward - self._race.margin(elite.tally))
 
     def _renew_emitters(self, children: list[Candidate]) -> None:
         rng = random.Random(repr((self.seed, "renew", self.generation)))
@@ -141,12 +129,8 @@ class TunedSearch(Search):
             typical = np.mean([child.tally.observations for child in children], axis=0)
             for child in heapq.nlargest(EMITTERS, children, key=lambda one: one.fitness):
                 network = child.individual.network
-                calm = replace(
-                    network, weights=FOUNDER_SCALE * network.weights, biases=FOUNDER_SCALE * network.biases
-                )
-                self._emitters.append(
-                    Emitter.start(self._base(calm, "CMA", None), typical, FOUNDING, None, rng)
-                )
+                calm = replace(network, weights=FOUNDER_SCALE * network.weights, biases=FOUNDER_SCALE * network.biases)
+                self._emitters.append(Emitter.start(self._base(calm, "CMA", None), typical, FOUNDING, None, rng))
         self._emitters = [emitter for emitter in self._emitters if not emitter.spent]
         climbers = [emitter for emitter in self._emitters if emitter.goal is None]
         if len(climbers) > CLIMBERS and self.generation >= FIRST_CULL and self.generation % CULL_EVERY == 0:

@@ -30,9 +30,7 @@ class Draft:
 
     def _cut(self, link: Link) -> None:
         """The target's bias takes over what the link gave on average."""
-        self._biases[link[1]] += (
-            self._kinds[link[1]][0] * self._weights.pop(link) * self._means.get(link[0], 0.0)
-        )
+        self._biases[link[1]] += self._kinds[link[1]][0] * self._weights.pop(link) * self._means.get(link[0], 0.0)
 
     def _cut_weak(self, links: list[Link]) -> None:
         if links:
@@ -62,10 +60,7 @@ class Draft:
             while node in self._biases:
                 node += 1
             self._biases[node], self._kinds[node] = 0.0, (1.0, *self._kinds[target][1:])
-            self._weights[source, node], self._weights[node, target] = (
-                1.0,
-                self._weights.pop((source, target)),
-            )
+            self._weights[source, node], self._weights[node, target] = (1.0, self._weights.pop((source, target)))
 
     def bypass(self) -> None:
         """Removes a hidden neuron, joining its sources to its targets as if it were linear."""
@@ -120,9 +115,7 @@ EDITS: dict[str, Callable[[Draft], None]] = {
 }
 
 
-def edit(
-    network: Network, input_means: Floats, most: int, first_node: int, rng: random.Random
-) -> tuple[Network, str]:
+def edit(network: Network, input_means: Floats, most: int, first_node: int, rng: random.Random) -> tuple[Network, str]:
     """One kind of edit, made up to `most` times, though usually few. New neurons count up from `first_node`."""
     name, draft = rng.choice(list(EDITS)), Draft(network, input_means, rng, first_node)
     repeats = int((most + 1) ** (rng.random() ** 2))

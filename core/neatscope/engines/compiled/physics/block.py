@@ -45,10 +45,7 @@ ALLOWED_OVERLAP = F32(3) * SLOP
 BLOCK = struct(
     bodies=(wide(struct(pose=POSE, motion=MOTION), LANES), MAX_BODIES),
     joints=(wide(struct(row=JOINT_ROW, joint=JOINT, motor=MOTOR), LANES), MAX_JOINTS),
-    layers=(
-        wide(struct(row=CONTACT_ROW, manifold=MANIFOLD, impulses=IMPULSES), LANES),
-        (MAX_BODIES, MAX_TOUCHING),
-    ),
+    layers=(wide(struct(row=CONTACT_ROW, manifold=MANIFOLD, impulses=IMPULSES), LANES), (MAX_BODIES, MAX_TOUCHING)),
     status=wide(struct("unsettled"), LANES),
     depths=(np.int64, MAX_BODIES),
     paired=(np.uint8, (MAX_BODIES, MAX_TOUCHING)),
@@ -116,13 +113,7 @@ def solve_velocities(block: Record, model: Record) -> None:
         hinge, state = model.hinges[j], lanes(block.joints[j])
         parent, child = lanes(block.bodies[hinge.parent]), lanes(block.bodies[hinge.child])
         prepare_joint(
-            state.row,
-            state.joint,
-            hinge,
-            parent,
-            child,
-            model.shapes[hinge.parent],
-            model.shapes[hinge.child],
+            state.row, state.joint, hinge, parent, child, model.shapes[hinge.parent], model.shapes[hinge.child]
         )
 
     for _ in range(VELOCITY_ITERATIONS):
@@ -166,10 +157,7 @@ def solve_positions(block: Record, model: Record, iterations: int) -> None:
                 for point, fewer in ((manifold.first, ZERO), (manifold.second, ONE)):
                     present = wanted & (manifold.points > fewer)
                     if any_lane(present):
-                        off |= (
-                            separate(manifold, point, pose, shape, SEPARATION_RATE, present)
-                            < -ALLOWED_OVERLAP
-                        )
+                        off |= separate(manifold, point, pose, shape, SEPARATION_RATE, present) < -ALLOWED_OVERLAP
         for turn in range(model.joint_count):
             j = model.solving_order[turn]
             hinge, stop = model.hinges[j], lanes(block.joints[j]).joint.stop

@@ -1,16 +1,7 @@
 """Where a body is, and which ground edges are near enough to have a contact with it."""
 
 from neatscope.engines.compiled.jit import Real, Record, inlined, kernel
-from neatscope.engines.compiled.lane_math import (
-    all_lanes,
-    any_lane,
-    larger,
-    rotate,
-    sincos,
-    smaller,
-    sqrt,
-    where,
-)
+from neatscope.engines.compiled.lane_math import all_lanes, any_lane, larger, rotate, sincos, smaller, sqrt, where
 from neatscope.engines.compiled.lanes import clear, lanes
 from neatscope.engines.compiled.physics.layout import BOX_MARGIN, F32, MAX_CONTACTS, ONE, SKIN, ZERO
 
@@ -107,14 +98,8 @@ def renew_box(world: Record, body: Record, shape: Record, model: Record) -> None
     left = right = end.x[0]
     bottom = top = end.y[0]
     for i in range(shape.corner_count):
-        left, right = (
-            smaller(left, smaller(start.x[i], end.x[i])),
-            larger(right, larger(start.x[i], end.x[i])),
-        )
-        bottom, top = (
-            smaller(bottom, smaller(start.y[i], end.y[i])),
-            larger(top, larger(start.y[i], end.y[i])),
-        )
+        left, right = (smaller(left, smaller(start.x[i], end.x[i])), larger(right, larger(start.x[i], end.x[i])))
+        bottom, top = (smaller(bottom, smaller(start.y[i], end.y[i])), larger(top, larger(start.y[i], end.y[i])))
     start_sin, start_cos = sincos(body.start.angle)
     x0, y0 = origin(body.start, start_sin, start_cos, shape)
     x1, y1 = origin(body.pose, body.sin, body.cos, shape)

@@ -41,18 +41,13 @@ def prepare_contact(row: Record, manifold: Record, pose: Record, shape: Record) 
         row.nx, row.ny, rx, ry, gap = _locate(manifold, point, pose, sin, cos)
         point_row.push_arm = rx * row.ny - ry * row.nx
         # Impulses act halfway between the two surfaces.
-        point_row.rub_arm = where(manifold.face_is_ground > ZERO, gap, -gap) * HALF - (
-            rx * row.nx + ry * row.ny
-        )
+        point_row.rub_arm = where(manifold.face_is_ground > ZERO, gap, -gap) * HALF - (rx * row.nx + ry * row.ny)
     first, second = row.first, row.second
     k11 = mass + inertia * first.push_arm * first.push_arm
     k22 = mass + inertia * second.push_arm * second.push_arm
     row.coupling = mass + inertia * first.push_arm * second.push_arm
     determinant = k11 * k22 - row.coupling * row.coupling
-    present, paired = (
-        manifold.points > ZERO,
-        (manifold.points > ONE) & (k11 * k11 < MAX_CONDITION * determinant),
-    )
+    present, paired = (manifold.points > ZERO, (manifold.points > ONE) & (k11 * k11 < MAX_CONDITION * determinant))
     first.push_mass, second.push_mass = where(present, ONE / k11, ZERO), where(paired, ONE / k22, ZERO)
     first.rub_mass = where(present, ONE / (mass + inertia * first.rub_arm * first.rub_arm), ZERO)
     second.rub_mass = where(paired, ONE / (mass + inertia * second.rub_arm * second.rub_arm), ZERO)

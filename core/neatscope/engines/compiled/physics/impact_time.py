@@ -55,12 +55,7 @@ def _closest(shape: Record, edge: Record, frame: Frame) -> tuple[Real, Axis]:
     nearest, axis = F32(1e30), (nx, ny, FIXED_AXIS)
     for i in range(shape.corner_count):
         j = i + 1 if i + 1 < shape.corner_count else 0
-        ax, ay, face_x, face_y = (
-            shape.corners.x[i],
-            shape.corners.y[i],
-            shape.normals.x[i],
-            shape.normals.y[i],
-        )
+        ax, ay, face_x, face_y = (shape.corners.x[i], shape.corners.y[i], shape.normals.x[i], shape.normals.y[i])
         length = (shape.corners.y[j] - ay) * face_x - (shape.corners.x[j] - ax) * face_y
         least_outside = F32(1e30)
         for end_x, end_y in ((x1 - ax, y1 - ay), (x2 - ax, y2 - ay)):
@@ -72,9 +67,7 @@ def _closest(shape: Record, edge: Record, frame: Frame) -> tuple[Real, Axis]:
                 if past == ZERO:
                     axis = (-face_x, -face_y, i)
                 else:
-                    to_x, to_y = rotate(
-                        sin, cos, past * face_y - outside * face_x, -past * face_x - outside * face_y
-                    )
+                    to_x, to_y = rotate(sin, cos, past * face_y - outside * face_x, -past * face_x - outside * face_y)
                     axis = (to_x / sqrt(nearest), to_y / sqrt(nearest), FIXED_AXIS)
         apart |= least_outside > ZERO
     return sqrt(nearest) if apart else ZERO, axis
@@ -129,11 +122,7 @@ def time_of_impact(body: Record, shape: Record, edge: Record) -> Real:
                 return safe
             low, high = safe, late
             for attempt in range(50):  # bisection and secant steps in turn
-                t = (
-                    low + (TARGET - before) * (high - low) / (after - before)
-                    if attempt & 1
-                    else HALF * (low + high)
-                )
+                t = low + (TARGET - before) * (high - low) / (after - before) if attempt & 1 else HALF * (low + high)
                 frame = _frame(body, edge, t)
                 separation = _separation(points, axis, frame)
                 if abs(separation - TARGET) < TOLERANCE:

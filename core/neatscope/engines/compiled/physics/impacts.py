@@ -2,24 +2,10 @@
 
 from neatscope.engines.compiled.jit import Array, Real, Record, inlined, kernel
 from neatscope.engines.compiled.lane_math import smaller
-from neatscope.engines.compiled.physics.bodies import (
-    begin_motion,
-    follow_with_box,
-    integrate,
-    place,
-    stays_clear,
-)
+from neatscope.engines.compiled.physics.bodies import begin_motion, follow_with_box, integrate, place, stays_clear
 from neatscope.engines.compiled.physics.contacts import prepare_contact, separate, solve_contact
 from neatscope.engines.compiled.physics.impact_time import NEVER, TARGET, TOLERANCE, time_of_impact
-from neatscope.engines.compiled.physics.layout import (
-    F32,
-    MAX_CONTACTS,
-    ONE,
-    SLOP,
-    TIME_STEP,
-    VELOCITY_ITERATIONS,
-    ZERO,
-)
+from neatscope.engines.compiled.physics.layout import F32, MAX_CONTACTS, ONE, SLOP, TIME_STEP, VELOCITY_ITERATIONS, ZERO
 from neatscope.engines.compiled.physics.manifolds import update_contact
 
 MAX_IMPACTS = 8  # for one contact in one step
@@ -86,9 +72,7 @@ def _sub_step(body: Record, shape: Record, rows: Array, duration: Real) -> None:
             manifold = body.contacts[body.touching[k]].manifold
             for point, fewer in ((manifold.first, ZERO), (manifold.second, ONE)):
                 if manifold.points > fewer:
-                    deepest = smaller(
-                        deepest, separate(manifold, point, body.pose, shape, SEPARATION_RATE, True)
-                    )
+                    deepest = smaller(deepest, separate(manifold, point, body.pose, shape, SEPARATION_RATE, True))
         if deepest >= -ALLOWED_OVERLAP:
             break
     place(body, shape)

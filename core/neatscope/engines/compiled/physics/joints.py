@@ -11,9 +11,7 @@ UNBOUNDED = F32(math.inf)
 
 # a and b are the arms of the parent and the child. xx, xy and yy invert the anchor's 2 × 2 mass matrix.
 # A unit of limit impulse needs the anchor impulse (follow_x, follow_y) to keep the anchors together.
-JOINT_ROW = struct(
-    "ax", "ay", "bx", "by", "xx", "xy", "yy", "follow_x", "follow_y", "limit_mass", "low", "high"
-)
+JOINT_ROW = struct("ax", "ay", "bx", "by", "xx", "xy", "yy", "follow_x", "follow_y", "limit_mass", "low", "high")
 
 
 @inlined
@@ -55,9 +53,7 @@ def prepare_joint(
 
 
 @inlined
-def _apply(
-    row: Record, parent: Record, child: Record, a: Record, b: Record, x: Real, y: Real, turn: Real
-) -> None:
+def _apply(row: Record, parent: Record, child: Record, a: Record, b: Record, x: Real, y: Real, turn: Real) -> None:
     parent_torque, child_torque = turn + row.ax * y - row.ay * x, turn + row.bx * y - row.by * x
     parent.vx -= a.inverse_mass * x
     parent.vy -= a.inverse_mass * y
@@ -68,9 +64,7 @@ def _apply(
 
 
 @inlined
-def solve_joint(
-    row: Record, joint: Record, motor: Record, parent: Record, child: Record, a: Record, b: Record
-) -> None:
+def solve_joint(row: Record, joint: Record, motor: Record, parent: Record, child: Record, a: Record, b: Record) -> None:
     """One iteration: the motor, then the anchor and the limit together.
 
     Box2D solves a 3 × 3 system, and falls back to 2 × 2 if the limit would pull. Eliminating the anchor first
@@ -96,9 +90,7 @@ def solve_joint(
 
 
 @inlined
-def close_joint(
-    stop: Real, hinge: Record, parent: Record, child: Record, a: Record, b: Record, wanted: Real
-) -> Real:
+def close_joint(stop: Real, hinge: Record, parent: Record, child: Record, a: Record, b: Record, wanted: Real) -> Real:
     """Where `wanted`, moves two poses back to the limit and the anchor. Returns where they were too far off."""
     ia, ib = a.inverse_inertia, b.inverse_inertia
     angle = child.angle - parent.angle - hinge.reference

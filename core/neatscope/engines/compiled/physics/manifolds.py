@@ -42,9 +42,7 @@ def update_contact(body: Record, shape: Record, edge: Record, slot: int) -> None
     contact = body.contacts[slot]
     contact.enabled = True
     was_touching = contact.manifold.points > ZERO
-    if stays_clear(body.outline, body.outline, edge, BOTH_SKINS) or not _find_points(
-        body, shape, edge, contact
-    ):
+    if stays_clear(body.outline, body.outline, edge, BOTH_SKINS) or not _find_points(body, shape, edge, contact):
         contact.manifold.points = ZERO
         # As in Gymnasium, leaving one edge clears the flag even while another is touched.
         body.grounded &= not was_touching
@@ -64,10 +62,7 @@ def _feature(face_side: int, other_side: int, on_face: bool) -> int:
 @inlined
 def _clip(first: Clipped, second: Clipped, nx: Real, ny: Real, offset: Real, feature: int) -> Any:
     """The part of a segment behind a line, with the surviving end first; and whether there is any."""
-    beyond_first, beyond_second = (
-        nx * first[0] + ny * first[1] - offset,
-        nx * second[0] + ny * second[1] - offset,
-    )
+    beyond_first, beyond_second = (nx * first[0] + ny * first[1] - offset, nx * second[0] + ny * second[1] - offset)
     if beyond_first * beyond_second < ZERO:
         share = beyond_first / (beyond_first - beyond_second)
         cut = (first[0] + share * (second[0] - first[0]), first[1] + share * (second[1] - first[1]), feature)
@@ -100,9 +95,7 @@ def _find_points(body: Record, shape: Record, edge: Record, contact: Record) -> 
     j = i + 1 if i + 1 < shape.corner_count else 0
     if face_is_ground:
         first, second = (xs[i], ys[i], _feature(0, i, True)), (xs[j], ys[j], _feature(0, j, True))
-        ax, ay, bx, by = (
-            (edge.x2, edge.y2, edge.x1, edge.y1) if above else (edge.x1, edge.y1, edge.x2, edge.y2)
-        )
+        ax, ay, bx, by = (edge.x2, edge.y2, edge.x1, edge.y1) if above else (edge.x1, edge.y1, edge.x2, edge.y2)
         first, second, left = _clip(first, second, ny, -nx, ny * ax - nx * ay, _feature(1 * above, i, False))
         second_cut = _feature(1 - above, first[2] // 8 % 8, False)
     else:
@@ -129,9 +122,7 @@ def _find_points(body: Record, shape: Record, edge: Record, contact: Record) -> 
     if face_is_ground:
         manifold.normal.x, manifold.normal.y, manifold.anchor.x, manifold.anchor.y = nx, ny, ax, ay
         manifold.first.x, manifold.first.y = rotate(-body.sin, body.cos, first[0] - pose.x, first[1] - pose.y)
-        manifold.second.x, manifold.second.y = rotate(
-            -body.sin, body.cos, second[0] - pose.x, second[1] - pose.y
-        )
+        manifold.second.x, manifold.second.y = rotate(-body.sin, body.cos, second[0] - pose.x, second[1] - pose.y)
     else:
         manifold.normal.x, manifold.normal.y = shape.normals.x[i], shape.normals.y[i]
         manifold.anchor.x, manifold.anchor.y = shape.corners.x[i], shape.corners.y[i]

@@ -5,21 +5,8 @@ import numpy as np
 from neatscope.engines.compiled.jit import Array, Real, Record, inlined, kernel, struct
 from neatscope.engines.compiled.lane_math import sqrt
 from neatscope.engines.compiled.lanes import clear
-from neatscope.engines.compiled.physics.block import (
-    BLOCK,
-    LANES,
-    load,
-    solve_positions,
-    solve_velocities,
-    store,
-)
-from neatscope.engines.compiled.physics.bodies import (
-    begin_motion,
-    follow_with_box,
-    place,
-    renew_box,
-    set_pose,
-)
+from neatscope.engines.compiled.physics.block import BLOCK, LANES, load, solve_positions, solve_velocities, store
+from neatscope.engines.compiled.physics.bodies import begin_motion, follow_with_box, place, renew_box, set_pose
 from neatscope.engines.compiled.physics.contacts import CONTACT_ROW
 from neatscope.engines.compiled.physics.impacts import resolve_impacts
 from neatscope.engines.compiled.physics.layout import (
@@ -37,10 +24,7 @@ EARLY_ITERATIONS = 4  # most worlds settle within these; the few others are gath
 STILL_SPEED, STILL_SPIN, TIME_TO_SLEEP = F32(0.01), ANGULAR_SLOP, F32(0.5)
 
 SOLVER = struct(
-    block=BLOCK,
-    impact_rows=(CONTACT_ROW, MAX_TOUCHING),
-    queue=(np.uint32, MAX_WORLDS),
-    loads=(np.uint32, MAX_WORLDS),
+    block=BLOCK, impact_rows=(CONTACT_ROW, MAX_TOUCHING), queue=(np.uint32, MAX_WORLDS), loads=(np.uint32, MAX_WORLDS)
 )
 
 
@@ -134,9 +118,7 @@ def _end_step(world: Record, model: Record, impact_rows: Array) -> None:
     for b in range(model.body_count):
         body, shape = world.bodies[b], model.shapes[b]
         follow_with_box(world, body, shape, model)
-        if (
-            world.asleep
-        ):  # It lasts until the next action: the walker's motors wake it, and the lander is done.
+        if world.asleep:  # It lasts until the next action: the walker's motors wake it, and the lander is done.
             world.still_time = ZERO
             clear(body.motion)
         else:

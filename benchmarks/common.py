@@ -1,0 +1,46 @@
+"""What the benchmarks share. Run them on an idle machine; each prints ratios from one run."""
+
+import sys
+import time
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+
+import gymnasium
+import numpy as np
+
+import support
+from neatscope import Policy, load_controller
+from neatscope.engines.compiled.player import play
+from neatscope.engines.playlist import Playlist
+
+
+def networks_of(task):
+    files = support.controllers(task.name) + (support.controllers("evolved") if task.name == "walker" else [])
+    return [load_controller(file) for file in files]
+
+
+def bare_gymnasium_rate(task, networks, episodes):
+    """Steps per CPU second of `env.step` and neat-python's `activate`, with nothing around them."""
+    env, steps, started = gymnasium.make(task.env_id, disable_env_checker=True), 0, time.process_time()
+    for network in networks:
+        policy = Policy(network, task)
+        activate = policy.net.activate
+        for seed in range(episodes):
+            policy.reset()
+            observation, over = env.reset(seed=seed)[0], False
+            while not over:
+                outputs = activate(observation.tolist())
+                action = outputs.index(max(outputs)) if task.choices else outputs
+                observation, _, terminated, truncated, _ = env.step(action)
+                over, steps = terminated or truncated, steps + 1
+    return steps / (time.process_time() - started)
+
+
+def bare_compiled_rate(task, networks, episodes):
+    """Steps per CPU second of the compiled simulator on one core, with its set-up."""
+    owners, seeds = np.tile(np.arange(len(networks)), episodes), np.repeat(np.arange(episodes), len(networks))
+    play(task, Playlist(networks, owners[:1], seeds[:1]), lambda: None)
+    started = time.process_time()
+    steps = play(task, Playlist(networks, owners, seeds), lambda: None).steps.sum()
+    return steps / (time.process_time() - started)

@@ -1,0 +1,71 @@
+"""Whole walker runs against the bare simulator, and the Gymnasium engine against a bare loop.
+
+python benchmarks/whole_runs.py [RUN...]
+
+Each method is timed over the same generations on one core and on two, from a warmed-up run: one that is given, or
+else a short one that is made here. The bare rate is that of the genomes those generations try.
+"""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import neatscope
+from common import bare_compiled_rate, bare_gymnasium_rate, networks_of, support
+from neatscope.engines.engine import Engine, Trial
+from neatscope.runs import database
+from neatscope.runs.writer import Writer
+from neatscope.search.methods import make_search
+from neatscope.tasks.task import TASKS
+
+WARM_UP = {"neat": 10, "paper": 1000, "tuned": 60}
+TIMED = {"neat": 4, "paper": 250, "tuned": 24}
+
+
+def next_networks(path):
+    writer = Writer(path)
+    search = make_search(writer.plan)
+    search.restore(writer.load_state())
+    networks = []
+    with Engine(search.task) as engine:
+        while len(networks) < 1200:
+            trials = search.ask(2)
+            networks += [trial.network for trial in trials for _ in trial.seeds]
+            search.tell(engine.evaluate(trials))
+    return networks
+
+
+def whole_rate(run, workers, folder):
+    database.snapshot(run.path, copy := folder / f"{run.algorithm}-{workers}.db")
+    before = run.status()
+    after = neatscope.resume(copy, generations=before.generation + TIMED[run.algorithm], workers=workers).status()
+    return (after.steps - before.steps) / (after.seconds - before.seconds)
+
+
+def gymnasium_engine_share(task, episodes):
+    networks = networks_of(task)[:8]
+    with Engine(task, "gymnasium") as engine:
+        engine.evaluate([Trial(network, [0]) for network in networks * 2])
+        started = time.monotonic()
+        played = [engine.evaluate([Trial(network, range(episodes)) for network in networks]) for _ in range(2)]
+        rate = sum(one.steps.sum() for batch in played for one in batch) / (time.monotonic() - started)
+        return rate / engine.workers / bare_gymnasium_rate(task, networks, episodes)
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    folder = Path(scratch)
+    runs = [neatscope.open_run(name) for name in sys.argv[1:]] or [
+        neatscope.run("walker", out=folder / f"{name}.db", generations=WARM_UP[name], seed=77, **method)
+        for name, method in support.METHODS.items()
+    ]
+    for run in runs:
+        database.snapshot(run.path, probe := folder / f"{run.algorithm}.probe")
+        bare = bare_compiled_rate(run.task, next_networks(probe), 1)
+        one, two = (whole_rate(run, workers, folder) for workers in (1, 2))
+        print(
+            f"{run.algorithm}: {one:,.0f} steps/s on one core, {one / bare:.0%} of bare; two cores {two / one:.2f} ×",
+            flush=True,
+        )
+for name, episodes in (("walker", 3), ("lander", 50), ("acrobot", 200)):
+    print(f"Gymnasium engine, {name}: {gymnasium_engine_share(TASKS[name], episodes):.0%} of a bare loop on each core")
