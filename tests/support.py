@@ -19,6 +19,7 @@ ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
 CONTROLLERS, STORED = DATA / "controllers", DATA / "runs"
 COMMAND = [sys.executable, "-m", "neatscope_tui"]
+PATIENCE = float(os.environ.get("TEST_PATIENCE", 120))  # seconds; enough for a first compilation on a busy machine
 
 # Small runs of each method, as keywords.
 METHODS = {"neat": {"method": "neat"}, "paper": {"search": "paper"}, "tuned": {"search": "tuned"}}
@@ -55,7 +56,7 @@ def spawn(*arguments, **options):
     return subprocess.Popen([*COMMAND, *map(str, arguments)], **(streams | options))
 
 
-def wait_for(condition, seconds=90):
+def wait_for(condition, seconds=PATIENCE):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"

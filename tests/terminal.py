@@ -8,7 +8,7 @@ import subprocess
 import termios
 import time
 
-from support import COMMAND
+from support import COMMAND, PATIENCE
 
 
 class Terminal:
@@ -57,7 +57,7 @@ class Terminal:
             self.read_some(left)
         return self.output[start:]
 
-    def expect(self, words, seconds=90):
+    def expect(self, words, seconds=PATIENCE):
         deadline = time.monotonic() + seconds
         while words.encode() not in self.output:
             assert time.monotonic() < deadline, self.output[-2000:]

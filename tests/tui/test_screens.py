@@ -15,7 +15,7 @@ from neatscope.exports.specimen import Specimen
 from neatscope.tasks.task import WALKER
 from neatscope_tui.app import Explorer
 from neatscope_tui.widgets.plot import Plot, Series
-from support import CONTROLLERS, DATA, cli, random_network, with_user_code
+from support import CONTROLLERS, DATA, PATIENCE, cli, random_network, with_user_code
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"
 SIZES = pytest.mark.parametrize("size", [(80, 24), (200, 60)], ids=["80x24", "200x60"])
@@ -33,7 +33,7 @@ class User:
         return "\n".join(strip.text.rstrip() for strip in self.app.screen._compositor.render_strips()) + "\n"
 
     async def sees(self, words):
-        deadline = time.monotonic() + 90
+        deadline = time.monotonic() + PATIENCE
         while not (found := re.search(words, self.screen())):
             assert time.monotonic() < deadline, self.screen()
             await self.pilot.pause(0.05)
@@ -74,7 +74,7 @@ async def explorer(subject=None, size=(80, 24)):
 @in_loop
 async def test_the_four_tabs_of_a_run(stored, size):
     async with explorer(stored / "paper.db", size) as user:
-        await user.presses("up up up up r space c c c", "marked")
+        await user.presses("up up up r space c c c", "marked")
         await user.matches("map")
         await user.presses("enter m", "silencing it changes")
         await user.matches("inspect")
@@ -196,7 +196,7 @@ async def test_it_asks_before_running_code_that_a_run_names(sessions, monkeypatc
 async def test_bad_files_crashes_and_odd_names_are_shown_as_text(stored):
     (stored / "[red]broken[x].db").write_text("nonsense")
     async with explorer(size=(120, 30)) as user:
-        await user.sees(r"\[red\]broken\[x\] +! unreadable")
+        await user.sees(r"\[red\]broken\[x\] +! invalid")
         await user.presses("enter", "is not a neatscope run")
         plot = user.app.screen.query(Plot).first()
         plot.show([Series("odd", 0, [1, 2, 3, 4], [1.0, float("nan"), float("inf"), 2.0])])

@@ -53,7 +53,7 @@ class Palette:
             "compiling": self.accent,
             "paused": self.accent,
             "crashed": self.bad,
-            "unreadable": self.bad,
+            "invalid": self.bad,
         }
         return styles.get(state, self.muted)
 

@@ -29,6 +29,7 @@ COLOURINGS: dict[str, Callable[[Elite], float | None]] = {
     "generation born": lambda elite: elite.born,
 }
 SHOWN_ANYWAY = ("modularity", "live-modularity", "neurons")
+TIPS = (("r", "best from this row up"), ("z", "zoom the colours"), ("space", "mark for export"))
 HISTORY_STOPS = 50
 PROFILE_SECONDS = 3.0
 SKETCH_SECONDS = 0.12  # The drawing waits until the cursor rests.
@@ -51,7 +52,7 @@ class MapPane(Pane):
         Binding("right_square_bracket", "scrub(1)", "go forward through history", show=False),
         Binding("comma", "step(-1)", "one generation back", show=False),
         Binding("full_stop", "step(1)", "one generation forward", show=False),
-        Binding("space", "mark", "mark", tooltip="mark this cell for export"),
+        Binding("space", "mark", "mark this cell for export", show=False),
         Binding("left,h", "move(-1, 0)", "left", show=False),
         Binding("right,l", "move(1, 0)", "right", show=False),
         Binding("up,k", "move(0, 1)", "up", show=False),
@@ -68,6 +69,7 @@ class MapPane(Pane):
         self._card, self._sketch = Words(id="card", classes="panel"), Diagram(id="sketch", sketch=True)
         self._profile = Plot("")  # It takes the lines that are left over when the map's rows are all alike.
         retitle(self._profile, f"best reward at each {run.axes[1].label}")
+        self._tips = Words(id="tips")
         self._heatmap.marked = selection.marked
         self._sketched: object = None
         self._sketch_timer: Timer | None = None
@@ -76,7 +78,7 @@ class MapPane(Pane):
 
     def compose(self) -> ComposeResult:
         yield Container(self._heatmap, self._profile, classes="column")
-        yield Container(self._card, self._sketch, self._timeline, id="beside", classes="column")
+        yield Container(self._card, self._sketch, self._timeline, self._tips, id="beside", classes="column")
 
     def on_resize(self) -> None:
         self._sketch.display = self.size.height >= 28
@@ -93,6 +95,7 @@ class MapPane(Pane):
         shown = status.generation if self._past is None else self._past
         self._timeline.show(shown / status.generation if status.generation else 1.0)
         retitle(self._timeline, "history: latest" if self._past is None else f"history: gen {shown:,}")
+        self._tips.show([join([plain(key, self.palette.accent), plain(tip, self.palette.muted)], " ") for key, tip in TIPS])
         self._heatmap.notice = wording.waiting(status) if status.state == "running" else status.error or "no elites"
         self._paint()
         self._select()

@@ -24,7 +24,7 @@ from neatscope.settings import Plan
 from neatscope.tasks.episodes import Episodes
 
 EMITTERS, CLIMBERS = 8, 2
-MUTANTS, MUTATION_SIZE, BLENDS = 24, 40, 24
+MUTANTS, MUTATION_SIZE, BLENDS = 24, 40, 12
 
 # All emitters begin as founders, each on its own random genome, since a first gait is rarely the best.
 FOUNDING, CLIMBING, STEERING = Manner(0.2, 24, 100), Manner(0.1, 32, 150), Manner(0.08, 20, 10)
