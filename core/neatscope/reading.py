@@ -1,5 +1,6 @@
 """Reading users' files, and putting what is wrong with them into one line."""
 
+import re
 import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from pydantic import ValidationError
 
 MAX_FILE_BYTES = 20_000_000
+_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
 
 @contextmanager
@@ -59,4 +61,4 @@ def explain(error: "ValidationError", known_keys: Iterable[str] = ()) -> Neatsco
 
 def printable(text: str) -> str:
     """Without control characters, which would command a terminal or break an XML file."""
-    return "".join(character if character.isprintable() else "?" for character in text)
+    return _UNSAFE.sub("?", text)

@@ -103,6 +103,13 @@ def old_config(task="acrobot", **changes):
     return "config.txt"
 
 
+def test_a_misspelt_value_of_the_neat_section_is_not_ignored():
+    path = Path(old_config())
+    path.write_text(path.read_text().replace("criterion = max", "criterion = max."))
+    with pytest.raises(NeatscopeError, match="did you mean 'max'"):
+        planned("acrobot", neat_config=path)
+
+
 def test_a_neat_python_configuration_shapes_the_run_and_is_kept_in_it():
     config = old_config(activation_default="tanh", activation_options="tanh  relu", num_hidden="2", feed_forward="True")
     assert planned("acrobot", method="neat", neat_config=config).settings.stop_at == -70

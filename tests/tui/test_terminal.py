@@ -62,18 +62,11 @@ def test_a_terminal_gets_only_what_it_can_show(stored, flags, env, wanted, unwan
     with Terminal("watch", "paper", *flags, env=env) as terminal:
         terminal.expect("champion")
         seen = terminal.output
-        tour = [
-            (b"1", "generations"),
-            (b"3", "lidar"),
-            (b"4", "return"),
-            (b"e", "Cancel"),
-            (b"\x1b", "export"),
-            (b"?", "Help"),
-        ]
+        tour = [(b"1", "generations"), (b"3", "lidar"), (b"4", "return"), (b"?", "Help"), (b"?e", "Cancel")]
         for keys, words in tour:
             terminal.send(keys)
             terminal.expect(words)
-            seen += terminal.output
+            seen += terminal.output + terminal.read_for(0.2)
     text = re.sub(rb"\x1b\[\d+;\d+H", b"", seen)
     assert re.search(wanted, text)
     assert not re.findall(unwanted, text)

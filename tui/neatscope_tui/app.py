@@ -39,7 +39,8 @@ class Explorer(App[None]):
     def __init__(
         self, subject: Path | Specimen | None = None, *, ascii_only: bool = False, few_colours: bool | None = None
     ) -> None:
-        super().__init__()
+        # Without `ansi_color`, Textual answers NO_COLOR with greys, and paints the terminal's own background over.
+        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self._subject, self._ascii_only = subject, ascii_only
         self._ascii_filter = terminal_faults.AsciiFilter()
         self._few_colours = (

@@ -65,6 +65,12 @@ _PAPER: dict[str, dict[str, Any]] = {
 _RUN_KEYS = (
     "pop_size", "fitness_criterion", "fitness_threshold", "no_fitness_termination", "reset_on_extinction", "seed",
 )  # fmt: skip
+_BOOLEANS = tuple(configparser.ConfigParser.BOOLEAN_STATES)
+_RUN_CHOICES = {
+    "fitness_criterion": ("max", "min", "mean"),
+    "no_fitness_termination": _BOOLEANS,
+    "reset_on_extinction": _BOOLEANS,
+}
 
 
 @dataclass(frozen=True)
@@ -101,6 +107,9 @@ def parse_sections(text: str) -> Sections:
         for key in sections[name]:
             if key not in known:
                 raise unknown(f"key in [{name}]", key, known)
+    for key, choices in _RUN_CHOICES.items():
+        if (value := sections["NEAT"].get(key, choices[0])).lower() not in choices:
+            raise unknown(key, value, choices)
     return sections
 
 

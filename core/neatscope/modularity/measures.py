@@ -8,9 +8,10 @@ from neatscope.genomes.network import Link, Network
 from neatscope.modularity.partition import Partition, bisect_graph
 
 LOUVAIN_RESTARTS = 8
+REMEMBERED = 4096  # graphs
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=REMEMBERED)
 def _cached(edges: tuple[Link, ...]) -> Partition:
     return bisect_graph(edges)
 
@@ -36,7 +37,7 @@ def optimised_partition(network: Network) -> Partition:
     return optimise(network.wiring.edges)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=REMEMBERED)
 def optimise(edges: tuple[Link, ...]) -> Partition:
     import networkx
 

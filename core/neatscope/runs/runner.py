@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from neatscope.engines.engine import Engine, Trial
 from neatscope.errors import NeatscopeError, one_line
+from neatscope.modularity.measures import REMEMBERED
 from neatscope.runs.control import Lease, catching_signals, pending_request
 from neatscope.runs.database import BusyError
 from neatscope.runs.referee import Referee
@@ -86,7 +87,7 @@ class _Runner:
 
     def _meanwhile(self, search: Search, trials: list[Trial]) -> None:
         self._check()
-        for start in range(0, len(trials), 100):
+        for start in range(0, min(len(trials), REMEMBERED // 2), 100):
             search.prepare(trials[start : start + 100])
             self._check()
 

@@ -18,7 +18,7 @@ from neatscope.exports.specimen import Specimen
 from neatscope.tasks.task import ACROBOT
 from support import CONTROLLERS, cli, random_network, refusal
 
-AWKWARD = 'run[b] "x" \'\'\' """ <b>&{0}\\ 走る'
+AWKWARD = 'run[b] "x" \'\'\' """ <b>&{0}\\ 走る\u3000👩\u200d💻'
 
 
 @pytest.mark.parametrize("recurrent", [False, True])

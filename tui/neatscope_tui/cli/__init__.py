@@ -1,5 +1,6 @@
 """The command line. Commands import what they need as they run, so that the quick ones stay quick."""
 
+import io
 import os
 import sys
 from typing import Annotated
@@ -44,6 +45,8 @@ def explorer(
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Matrices here are small, and its idle threads spin.
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name in another script must not fail in an ASCII locale.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = app(standalone_mode=False, prog_name="neatscope")
     except typer.TyperException as error:

@@ -22,7 +22,7 @@ from neatscope_tui.widgets.table import Cells, Column, Table
 
 MODULE_COLUMNS = (
     Column("", 2),
-    Column("drives", 13, stretch=True),
+    Column("drives", 21, stretch=True),
     Column("inputs", 6, right=True, spare=2),
     Column("hidden", 6, right=True, spare=3),
     Column("in/out", 6, right=True, spare=1),

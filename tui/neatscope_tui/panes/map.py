@@ -95,7 +95,9 @@ class MapPane(Pane):
         shown = status.generation if self._past is None else self._past
         self._timeline.show(shown / status.generation if status.generation else 1.0)
         retitle(self._timeline, "history: latest" if self._past is None else f"history: gen {shown:,}")
-        self._tips.show([join([plain(key, self.palette.accent), plain(tip, self.palette.muted)], " ") for key, tip in TIPS])
+        self._tips.show(
+            [join([plain(key, self.palette.accent), plain(tip, self.palette.muted)], " ") for key, tip in TIPS]
+        )
         self._heatmap.notice = wording.waiting(status) if status.state == "running" else status.error or "no elites"
         self._paint()
         self._select()

@@ -125,7 +125,7 @@ class ReplayPane(Pane):
         retitle(self._stage, " · ".join(notes + [f"{SPEEDS[self._speed]:g}×"] * (SPEEDS[self._speed] != 1)))
 
     def _tick(self) -> None:
-        if self._replay and self.screen.is_active:
+        if self._replay and self.app.screen is self.screen:
             self._seek(self._position + SPEEDS[self._speed] * self._replay.steps_per_second / FRAMES_PER_SECOND)
             if self._position >= len(self._replay) - 1:
                 self._play(False)

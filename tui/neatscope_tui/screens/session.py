@@ -70,7 +70,7 @@ class SessionScreen(Screen[None]):
         self.poll_now()
 
     def poll_now(self) -> None:
-        if self.is_current and not self._polling:
+        if self.is_active and not self._polling:
             self._polling = True
             self.run_worker(self._poll_safely(), group="poll")
 

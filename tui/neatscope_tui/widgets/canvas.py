@@ -38,7 +38,7 @@ class Canvas:
         reached = np.concatenate([[0.0], np.cumsum(np.abs(np.diff(corners, axis=0)).max(axis=1))])
         along = np.arange(0.0, min(reached[-1], 1e4) + 0.5)
         along = along[along % 5 < 2] if dashed else along
-        x, y = (np.rint(np.interp(along, reached, axis)).astype(int) for axis in corners.T)
+        x, y = (np.floor(np.interp(along, reached, axis) + 0.5).astype(int) for axis in corners.T)
         self.dots(x, y, style)
 
     def text(self, column: int, row: int, words: str, style: Style | None) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from neatscope.analysis.studies.study import FORMAT_VERSION, Study, slug
 from neatscope.errors import NeatscopeError, unknown
@@ -26,7 +26,7 @@ class _Definition(BaseModel):
 
     name: str | None = None
     seeds: Any = 5
-    test_episodes: Annotated[StrictInt, Field(ge=1, le=MAX_EPISODES)] | None = None
+    test_episodes: Annotated[int, Field(ge=1, le=MAX_EPISODES)] | None = None
     settings: dict[str, Any] = {}
     conditions: list[dict[str, Any]] = Field([{}], min_length=1, max_length=200)
 
