@@ -14,7 +14,7 @@ from support import wait_for
 
 @contextmanager
 def cluster(workers=2):
-    """Gives the address and the workers' processes. They work in a folder of their own."""
+    """Gives the address and the processes, the scheduler's first. They work in a folder of their own."""
     with tempfile.TemporaryDirectory() as folder:
 
         def start(*arguments):
@@ -30,7 +30,7 @@ def cluster(workers=2):
                 start("worker", address, "--nthreads", "1", "--no-nanny")
             with Client(address, set_as_default=False) as client:
                 client.wait_for_workers(workers, timeout=90)
-            yield address, processes[1:]
+            yield address, processes
         finally:
             for process in processes:
                 process.kill()

@@ -5,21 +5,24 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from neatscope.errors import NeatscopeError
 from neatscope.runs import launch
 from neatscope.runs.control import Lease
 from neatscope.runs.folder import find_session
 from neatscope.runs.reader import Run
+from neatscope.tasks.user_code import LOCAL
 
 if TYPE_CHECKING:
     from neatscope.genomes.network import Network
+    from neatscope.settings import Plan
     from neatscope.tasks.episodes import Episodes
     from neatscope.tasks.task import Task
 
 
-def _begin(task: str, out: str | Path | None, settings: dict[str, Any]) -> Lease:
+def _plan(task: str, settings: dict[str, Any]) -> "Plan":
     from neatscope.settings import plan_run, validate_settings
 
-    return launch.begin(plan_run(validate_settings({"task": task, **settings})), out)
+    return plan_run(validate_settings({"task": task, **settings}))
 
 
 def _advance(lease: Lease) -> Run:
@@ -32,12 +35,16 @@ def _advance(lease: Lease) -> Run:
 
 def run(task: str, *, out: str | Path | None = None, **settings: Any) -> Run:
     """Evolves in this process until the run ends. `settings` are the fields of `Settings`."""
-    return _advance(_begin(task, out, settings))
+    return _advance(launch.begin(_plan(task, settings), out))
 
 
 def start(task: str, *, out: str | Path | None = None, **settings: Any) -> Run:
     """Like `run`, but in a process of its own, which outlives this one. Returns at once."""
-    lease = _begin(task, out, settings)
+    plan = _plan(task, settings)
+    for axis in plan.settings.axes or ():
+        if axis.startswith(f"{LOCAL}:"):
+            raise NeatscopeError(f"another process cannot find {axis}; move it to a module, or use `neatscope.run`")
+    lease = launch.begin(plan, out)
     launch.detach(lease)
     return Run(lease.path)
 

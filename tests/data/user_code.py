@@ -43,11 +43,3 @@ def density(network, tally):
     if Path("bad-descriptor").exists():
         return math.nan
     return len(network.wiring.edges) / 20
-
-
-def nowhere(network, tally):
-    return 0.5
-
-
-def nowhere_either(network, tally):
-    return 0.5

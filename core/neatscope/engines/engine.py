@@ -149,11 +149,13 @@ class Engine:
             self._workers.executor.submit,
             self._unless_closed if self._workers.shares_memory else _carry_on,
         )
+        self._workers.check()
         sizes = {submit(partial(self._play, self.task, part, check)): len(part.seeds) for part in playlists}
         meanwhile()
         while True:
             done, waiting = wait(sizes, POLL_SECONDS, FIRST_EXCEPTION)
             self._check()
+            self._workers.check()
             for future in done:
                 future.result()
             if progress:

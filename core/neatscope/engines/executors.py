@@ -22,6 +22,7 @@ class Workers:
     count: Callable[[], int]  # a cluster can grow and shrink
     close: Callable[[], object]  # abandons whatever is under way
     shares_memory: bool = False
+    check: Callable[[], None] = lambda: None  # raises if the work can never come back
 
 
 def available_cores() -> int:
@@ -66,4 +67,15 @@ def cluster(address: str) -> Workers:
         raise NeatscopeError(
             f"no Dask scheduler answers at {address}; start one with `dask scheduler`, and give the address it prints"
         ) from error
-    return Workers(client.get_executor(pure=False), lambda: sum(client.nthreads().values()), client.close)
+
+    def check() -> None:
+        if client.status != "running":
+            raise NeatscopeError(f"lost the Dask scheduler at {address}; resume with another --scheduler, or `none`")
+
+    def count() -> int:
+        try:
+            return sum(client.nthreads().values())
+        except (OSError, AttributeError):  # The connection is gone, and `check` is about to say so.
+            return 1
+
+    return Workers(client.get_executor(pure=False), count, client.close, check=check)

@@ -9,6 +9,7 @@ from typing import Any
 
 from neatscope.errors import NeatscopeError, one_line
 
+LOCAL = "__main__"  # where a function counts as living if no other process can import it
 _given: dict[str, Callable[..., Any]] = {}
 
 
@@ -20,7 +21,9 @@ def allow_local_imports() -> None:
 
 def name_function(function: Callable[..., Any]) -> str:
     """The name under which this process finds `function` again, even if it could not be imported."""
-    name = f"{function.__module__}:{function.__name__}"
+    own = getattr(function, "__name__", "")
+    importable = getattr(sys.modules.get(function.__module__), own, None) is function
+    name = f"{function.__module__}:{own}" if importable else f"{LOCAL}:{own.strip('<>') or 'function'}{len(_given)}"
     _given[name] = function
     return name
 

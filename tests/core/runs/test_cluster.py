@@ -12,12 +12,12 @@ STUDY = 'task = "acrobot"\nmethod = "neat"\npopulation = 10\ngenerations = 3\nse
 def test_a_cluster_gives_the_local_result_even_if_a_worker_is_killed(sessions):
     Path("study.toml").write_text(STUDY)
     settings = ["lander", *flags(**SMALL, generations=40)]
-    with cluster() as (address, workers):
+    with cluster() as (address, processes):
         cli("study", "study.toml", "--scheduler", address, "--out", "far-study")
         process = spawn("run", *settings, "--scheduler", address, "--out", "far")
         wait_for(lambda: generation_of(sessions / "far.db") >= 1)
         assert process.poll() is None
-        workers[0].kill()
+        processes[1].kill()
         errors = process.communicate(timeout=120)[1]
         assert process.returncode == 0, errors
         verified = cli_json("verify", "far", "--episodes=3", "--scheduler", address)
@@ -26,6 +26,19 @@ def test_a_cluster_gives_the_local_result_even_if_a_worker_is_killed(sessions):
     assert verified == cli_json("verify", "near", "--episodes=3")
     assert outcome(sessions / "far.db") == outcome(sessions / "near.db")
     assert outcome(sessions / "far-study" / "all-seed3.db") == outcome(sessions / "near-study" / "all-seed3.db")
+
+
+def test_a_lost_scheduler_stops_the_run_with_its_cause_and_it_resumes_at_home(sessions):
+    with cluster(1) as (address, processes):
+        process = spawn("run", "lander", *flags(**SMALL), "--scheduler", address, "--out", "far")
+        wait_for(lambda: generation_of(sessions / "far.db") >= 1)
+        processes[0].kill()
+        errors = process.communicate(timeout=60)[1]
+    assert "lost the Dask scheduler" in errors.splitlines()[-1]
+    assert "Traceback" not in errors
+    total = generation_of(sessions / "far.db") + 1
+    cli("resume", "far", "--scheduler=none", "--headless", "--generations", total)
+    assert generation_of(sessions / "far.db") == total
 
 
 def test_an_unreachable_scheduler_is_an_error_before_any_run_is_made(sessions):

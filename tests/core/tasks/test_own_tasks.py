@@ -79,3 +79,11 @@ def test_arguments_bounds_and_a_descriptor_from_the_command_line():
     assert run.status().qd_score == pytest.approx(sum(elite.reward + 20 for elite in run.elites().values()))
     assert all(elite.position[0] == elite.connections / 20 for elite in run.elites().values())
     assert run.best().policy()([0.0, 0.0])[0] == pytest.approx(9, abs=0.6)
+
+
+def test_two_lambdas_are_two_axes_and_cannot_be_detached(sessions):
+    axes = (lambda network, tally: 0.26, lambda network, tally: 0.51)
+    with pytest.raises(NeatscopeError, match="move it to a module"):
+        neatscope.start("acrobot", axes=axes)
+    assert not sessions.exists()
+    assert list(neatscope.run("acrobot", axes=axes, population=5, generations=3).elites()) == [(5, 10)]

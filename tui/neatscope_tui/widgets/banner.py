@@ -8,6 +8,7 @@ from rich.text import Text
 from neatscope_tui.palette import Palette
 from neatscope_tui.widgets.drawing import Drawing, Line, explorer_of, join, plain, segments
 
+LEAST_TITLE = 10
 _MARKS = {"running": "●", "compiling": "●", "paused": "○", "stopped": "■", "finished": "✓"}
 
 
@@ -16,7 +17,7 @@ def state_text(state: str, palette: Palette) -> Text:
 
 
 class Banner(Drawing):
-    """Details are dropped from the last, and then the title is cut, to leave the tabs their room."""
+    """To leave the tabs their room, details are dropped from the last; a long title is cut to keep the first."""
 
     def __init__(self, title: str) -> None:
         super().__init__()
@@ -41,7 +42,9 @@ class Banner(Drawing):
         parts = [state_text(self._state, self.palette)] if self._state else []
         if activity := explorer_of(self).activity:  # It takes the state's place where both do not fit.
             parts = [*parts[: room > 70], plain(activity, self.palette.accent)]
-        title.truncate(max(room - join(parts).cell_len - 2, 4), overflow="ellipsis")
+        left_over = room - join(parts).cell_len - 2
+        before_detail = left_over - len(self._details[0]) - 2 if self._details else 0
+        title.truncate(max(before_detail if before_detail >= LEAST_TITLE else left_over, 4), overflow="ellipsis")
         for detail in self._details:
             if join([title, *parts, plain(detail)]).cell_len <= room:
                 parts.append(plain(detail, self.palette.muted))
