@@ -68,6 +68,9 @@ class Explorer(App[None]):
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *[self._ascii_filter] * self._ascii_only]
 
+    def get_key_display(self, binding: Binding) -> str:
+        return "enter" if binding.key == "enter" else super().get_key_display(binding)
+
     def on_mount(self) -> None:
         if self._subject is None:
             self.go_back()

@@ -79,7 +79,7 @@ class Heatmap(Drawing):
             for x in range(columns):
                 value = self._values[shown[x, y]] if (x, y) in shown else None
                 fill, style = (" ", palette.faint) if value is None else palette.shade((value - low) / (top - low))
-                sign = "*" if (x, y) in marked else "·" if (x, y) not in shown else "?" if value is None else ""
+                sign = "X" if (x, y) in marked else "·" if (x, y) not in shown else "?" if value is None else ""
                 roomy = (
                     value is not None
                     and wide >= 5

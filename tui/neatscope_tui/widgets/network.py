@@ -15,6 +15,7 @@ from neatscope_tui.widgets.canvas import Canvas
 from neatscope_tui.widgets.drawing import Drawing, Line, plain
 
 LINKS_PER_NODE = 1.4  # More than this in one drawing is a thicket.
+ROOM_PER_LINK = 55  # characters
 MOST_LINKS = 120
 
 
@@ -89,7 +90,7 @@ class Diagram(NetworkView):
         places = {node: (column, row - window.start) for node, (column, row) in places.items()}
 
         links = sorted(filter(self._involved, anatomy.weights), key=lambda link: self._importance(anatomy, link))
-        budget = min(max(int(LINKS_PER_NODE * len(places)), 30), MOST_LINKS)
+        budget = min(max(min(int(LINKS_PER_NODE * len(places)), width * rows // ROOM_PER_LINK), 24), MOST_LINKS)
         drawn, canvas = links[-(MOST_LINKS if self.chosen else budget) :], Canvas(width, height)
         for link in drawn:
             style = self.palette.module(anatomy.module_of.get(link[0]) if link in anatomy.live_edges else None)
@@ -215,4 +216,4 @@ def _heading(anatomy: Anatomy, node: int, width: int) -> tuple[str, str, str]:
     first, _, rest = anatomy.names[node].partition(" ")
     if not rest:
         first, rest = ("", first) if len(first) <= width else (first[0], first[1:])
-    return letter(anatomy, node), first[:width], rest[:width]
+    return letter(anatomy, node), first if len(first) <= width else first[0], rest[:width]

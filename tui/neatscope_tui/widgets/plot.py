@@ -76,7 +76,7 @@ class Plot(Drawing):
         xs, ys = zip(*(point for _, _, points in curves for point in points), strict=True)
         for axis, values, most, least_step in (
             ("x", xs, width // 9, int(isinstance(xs[0], int))),
-            ("y", ys, min(height // 2 + 2, 9), 0),
+            ("y", ys, min(height // 3 + 2, 9), 0),
         ):
             low, high = min(values), max(values)
             high = high if high - low > 1e-6 else low + 1
