@@ -51,7 +51,7 @@ class User:
     async def matches(self, name):
         def steady():
             # The folder differs by machine, and so, by rounding, do the results of lesions.
-            text = re.sub(r" in /\S*", "", self.screen())
+            text = re.sub(r" in /\S*|(?<=module A  ).*; silenced.*", "", self.screen())
             return re.sub(r" +[-+]\d+ ± \d+ +[-+]\d+ ± \d+(?= )", lambda found: "(lesions)".rjust(len(found[0])), text)
 
         path = SNAPSHOTS / "{}-{}x{}.txt".format(name, *self.app.size)
@@ -74,9 +74,9 @@ async def explorer(subject=None, size=(80, 24)):
 @in_loop
 async def test_the_four_tabs_of_a_run(stored, size):
     async with explorer(stored / "paper.db", size) as user:
-        await user.presses("up up up r space c c c", "marked")
+        await user.presses("up up up r space c c c", "marked[\\s\\S]*chance 0")
         await user.matches("map")
-        await user.presses("enter m", "silencing it changes")
+        await user.presses("enter m", "; silenced")
         await user.matches("inspect")
         if size == (80, 24):
             await user.presses("escape down down tab")
@@ -146,7 +146,7 @@ async def test_export_shows_its_path_and_asks_before_overwriting(stored):
         await user.presses("y", "Exported 1 file")
         assert path.read_text() == Path(cli("export", "paper", "--out", "same.py").stdout.strip()).read_text()
         await user.presses("space up up r space e enter", "Exported 2 files")
-        assert len(list(Path("paper-elites").glob("cell-*.json"))) == 2
+        assert len(list(Path("paper-elites").glob("cell-*.py"))) == 2
 
 
 @in_loop

@@ -39,7 +39,7 @@ def test_it_says_when_the_simulator_is_compiling(tmp_path):
 
 def test_an_old_style_mouse_report_is_survived_and_a_finished_run_is_silent(stored):
     with Terminal("watch", "paper", size=(200, 60)) as terminal:
-        terminal.expect("champion")
+        terminal.expect("chance 0")
         terminal.send(b"\x1b[M#\xc8\x30")
         terminal.settle(1.5)
         assert terminal.read_for(3.5) == b""

@@ -51,6 +51,7 @@ class Explorer(App[None]):
         self._trusted = {subject.task.env_id} if isinstance(subject, Specimen) else set()  # The user typed that one.
         self.analyst, self.recorder, self._labourer = Assistant(), Assistant(), Assistant()
         self.activity = ""
+        self.export_format = "json"  # the last one used
         self.animation_level = "none"
         for theme in (palette.DARK, palette.LIGHT):
             self.register_theme(theme)
@@ -106,7 +107,7 @@ class Explorer(App[None]):
             self.push_screen(RunsScreen())
 
     def announce(self, words: str, *, title: str = "") -> None:
-        self.notify(printable(words), title=printable(title), timeout=10, markup=False)
+        self.notify(printable(words), title=printable(title), timeout=7, markup=False)
 
     def complain(self, error: BaseException) -> None:
         self.notify(printable(one_line(error)), severity="error", timeout=12, markup=False)

@@ -33,6 +33,15 @@ class Lesion:
     excess: float  # change - random_change: below 0, the module matters more than its size explains
     excess_error: float
 
+    @property
+    def verdict(self) -> str:
+        """A difference counts from two standard errors."""
+        if self.change.reward >= -2 * (self.change.error or 0.0):
+            return "no loss without it"
+        if abs(self.excess) <= 2 * self.excess_error:
+            return "needed, as much as random neurons"
+        return f"needed, {'more' if self.excess < 0 else 'less'} than random neurons"
+
 
 def mean_activations(network: Network, task: Task) -> dict[int, float]:
     replays = [record(network, task, seed) for seed in choosing_seeds(MEAN_EPISODES)]

@@ -56,6 +56,7 @@ def test_lesions_find_the_module_that_does_the_work():
     assert (vital.inputs, vital.hidden) == (["shoulder spin", "elbow spin"], 1)
     assert vital.change.reward == pytest.approx(-500 - intact.reward, abs=30)
     assert (useless.change.reward, useless.change.error) == (0, 0)
+    assert (vital.verdict.split(",")[0], useless.verdict) == ("needed", "no loss without it")
     assert vital.excess <= 0 < useless.excess - 2 * useless.excess_error
 
 

@@ -137,7 +137,9 @@ def analyse(
         )
     if as_json:
         chances = {"q": whole.q, "live_q": alive.q, "chance": asdict(whole), "live_chance": asdict(alive)}
-        effects = [asdict(lesion) | {"change": score_data(lesion.change)} for lesion in lesions]
+        effects = [
+            asdict(lesion) | {"change": score_data(lesion.change), "verdict": lesion.verdict} for lesion in lesions
+        ]
         print_json({"name": specimen.name, **chances, **others, "intact": score_data(intact), "lesions": effects})
         return
     measures = [(label, f"{q:.3f}") for label, q in zip(("optimised Q", "weighted Q"), others.values(), strict=True)]
@@ -150,13 +152,14 @@ def analyse(
             f"{one.change.reward:+.1f} ± {one.change.error:.1f}",
             f"{one.random_change:+.1f}",
             f"{one.excess:+.1f} ± {one.excess_error:.1f}",
+            one.verdict,
             one.hidden,
             ", ".join(one.outputs) or "-",
             ", ".join(one.inputs) or "-",
         )
         for one in lesions
     ]
-    print_table([("module", "silenced", "random set", "difference", "hidden", "outputs", "inputs"), *rows])
+    print_table([("module", "silenced", "random set", "difference", "verdict", "hidden", "outputs", "inputs"), *rows])
 
 
 def _against(chance: "Chance") -> str:

@@ -79,6 +79,9 @@ class Choice(Drawing, can_focus=True):
 class Dialog(ModalScreen[Outcome | None], Generic[Outcome]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "cancel", "cancel", show=False)]
 
+    def on_mount(self) -> None:
+        self.app.clear_notifications()  # They would cover the buttons.
+
     def frame(self, title: str, keys: str, *children: Widget) -> VerticalScroll:
         box = VerticalScroll(*children, id="box")
         box.border_title, box.border_subtitle, box.can_focus = plain(title), keys, False

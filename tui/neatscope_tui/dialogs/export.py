@@ -28,8 +28,8 @@ class ExportDialog(Form[bool]):
             "all": list(elites.values()),
         }
         self._groups = {name: group for name, group in groups.items() if group}
-        self._format = Choice([name for name, found in FORMATS.items() if run or found.render], id="format")
-        self._formats = self._format.options
+        self._format = Choice([""], id="format")
+        self._formats = [name for name, found in FORMATS.items() if run or found.render]
         fields = [
             Field("what", Choice([*self._groups, "history"] if run else ["this network"], id="what")),
             Field("format", self._format),
@@ -48,7 +48,10 @@ class ExportDialog(Form[bool]):
 
     def review(self) -> str:
         what, field = self.value("what"), self.query_one("#path", Input)
-        self._format.offer(["csv"] if what == "history" else self._formats, "csv" if what == "history" else "json")
+        self._format.offer(
+            ["csv"] if what == "history" else self._formats,
+            "csv" if what == "history" else explorer_of(self).export_format,
+        )
         paths = list(self._plan(None)())
         if field.value == self._suggested:  # Not typed over, so it follows the choices.
             field.value = self._suggested = str(paths[0].parent if paths[0].parent.name else paths[0])
@@ -72,5 +75,7 @@ class ExportDialog(Form[bool]):
             where = paths[0] if len(paths) == 1 else paths[0].parent
             explorer.announce(str(where.absolute()), title=f"Exported {wording.plural(len(paths), 'file')}")
 
+        if FORMATS[self._format.value].render:
+            explorer.export_format = self._format.value
         explorer.attempt(write())
         return True

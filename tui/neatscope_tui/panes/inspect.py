@@ -25,7 +25,7 @@ MODULE_COLUMNS = (
     Column("drives", 21, stretch=True),
     Column("inputs", 6, right=True, spare=2),
     Column("hidden", 6, right=True, spare=3),
-    Column("in/out", 6, right=True, spare=1),
+    Column("own/cut", 7, right=True, spare=1),
     Column("of Q", 5, right=True),
     Column("silenced", 9, right=True),
     Column("vs random", 10, right=True),
@@ -45,7 +45,7 @@ class InspectPane(Pane):
     HELP = (
         "Letters are modules. Dimmed parts are dead: no path from an input to an output runs through them. "
         "Chance is Q's mean over rewirings with the same degrees, and z is how many deviations above it this "
-        "network lies. In the module table, in/out counts the links inside a module and those that cross its "
+        "network lies. In the module table, own/cut counts the links inside a module and those that cross its "
         "edge; silenced is the change in reward with its neurons held at their means; and vs random is that "
         "change less the one for random neurons of the same kinds, so that below zero the module matters."
     )
@@ -58,7 +58,7 @@ class InspectPane(Pane):
         Binding("m", "next_module", "module", tooltip="select the next module"),
         Binding("enter", "screen.show_tab(4)", "replay", tooltip="watch this network play"),
         Binding("d", "toggle_dead", "modules with or without the dead links", show=False),
-        Binding("a", "allow", "allow the lesions of a run that names its own code", show=False),
+        Binding("a", "allow", "run the lesions, where that needs your consent", show=False),
     ]
 
     def __init__(self, selection: Selection) -> None:
@@ -231,12 +231,22 @@ class InspectPane(Pane):
             return [join([head, plain(sides[0] if sides else "has no links")]), *map(plain, sides[1:])]
         if module is not None:
             lesion, head = (self._lesion(module), plain(f"module {module_label(module)}", self.palette.module(module)))
-            effect = f"silencing it changes reward by {lesion.change}" if lesion else ""
+            effect = (
+                f"{lesion.verdict}; silenced {lesion.change.reward:+.0f} ± {lesion.change.error:.0f}" if lesion else ""
+            )
             return [
                 join([head, plain(effect)]),
                 plain(f"senses {_names(anatomy, module, anatomy.wiring.inputs) or 'nothing'}"),
             ]
-        return [plain("Select a neuron (arrows) or a module (m) to see only its links.", self.palette.muted)]
+        more = (
+            []
+            if self._wide
+            else [plain("Tab shows the weights, the module table and the ancestry.", self.palette.muted)]
+        )
+        return [
+            plain("Arrows select a neuron. m selects a module, and says whether it matters.", self.palette.muted),
+            *more,
+        ]
 
     def _pick(self, node: int | None, module: int | None = None) -> None:
         self._node, self._modules.cursor = node, module

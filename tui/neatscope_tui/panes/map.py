@@ -2,6 +2,7 @@
 
 import statistics
 from collections.abc import Callable
+from functools import partial
 from typing import ClassVar
 
 from rich.text import Text
@@ -11,11 +12,12 @@ from textual.containers import Container
 from textual.timer import Timer
 
 from neatscope.analysis.anatomy import Anatomy
+from neatscope.modularity.chance import Chance, against_chance
 from neatscope.runs.records import Elite
 from neatscope.search.grid import Cell
 from neatscope_tui import wording
 from neatscope_tui.panes.pane import Pane, Selection
-from neatscope_tui.widgets.drawing import Words, join, plain, retitle
+from neatscope_tui.widgets.drawing import Words, explorer_of, join, plain, retitle
 from neatscope_tui.widgets.heatmap import Heatmap
 from neatscope_tui.widgets.network import Diagram
 from neatscope_tui.widgets.plot import Plot, Series, round_ticks
@@ -32,7 +34,7 @@ SHOWN_ANYWAY = ("modularity", "live-modularity", "neurons")
 TIPS = (("r", "best from this row up"), ("z", "zoom the colours"), ("space", "mark for export"))
 HISTORY_STOPS = 50
 PROFILE_SECONDS = 3.0
-SKETCH_SECONDS = 0.12  # The drawing waits until the cursor rests.
+SKETCH_SECONDS = 0.12  # The drawing and the null model wait until the cursor rests.
 
 
 class MapPane(Pane):
@@ -72,6 +74,8 @@ class MapPane(Pane):
         self._tips = Words(id="tips")
         self._heatmap.marked = selection.marked
         self._sketched: object = None
+        self._chances: dict[int, Chance] = {}
+        self._measuring = False
         self._sketch_timer: Timer | None = None
         self._profile_timer: Timer | None = None
         self._profile_delay = SKETCH_SECONDS
@@ -137,17 +141,30 @@ class MapPane(Pane):
         self._card.show(self._facts(elite))
         if self._sketch_timer:
             self._sketch_timer.stop()
-        if self._sketch.display and self._sketched != (self.selection.key, id(self.palette)):
-            self._sketch_timer = self.set_timer(SKETCH_SECONDS, self._draw_sketch)
+        self._sketch_timer = self.set_timer(SKETCH_SECONDS, self._at_rest)
 
-    def _draw_sketch(self) -> None:
-        elite, self._sketched = self.selection.elite, (self.selection.key, id(self.palette))
-        self._sketch.show(Anatomy(elite.network, self._run.task) if elite else None)
+    def _at_rest(self) -> None:
+        elite, wanted = self.selection.elite, (self.selection.key, id(self.palette))
+        if self._sketch.display and self._sketched != wanted:
+            self._sketched = wanted
+            self._sketch.show(Anatomy(elite.network, self._run.task) if elite else None)
+        if elite and elite.id not in self._chances and not self._measuring:
+            self._measuring = True
+            explorer_of(self).attempt(self._measure_chance(elite))
+
+    async def _measure_chance(self, elite: Elite) -> None:
+        try:
+            work = partial(against_chance, elite.network, live=True)
+            self._chances[elite.id] = await explorer_of(self).analyst.call(work)
+        finally:
+            self._measuring = False
+        if self.is_attached and self.display:
+            self._select()
 
     def _facts(self, elite: Elite | None) -> list[Text]:
         """Always as many lines, so that nothing below them moves."""
         others = [axis.label for axis in self._run.axes if axis.name not in SHOWN_ANYWAY]
-        facts = dict.fromkeys(("reward", "held out", *others, "modularity", "size", "made"), "")
+        facts = dict.fromkeys(("reward", "held out", *others, "modularity", "rewired live Q", "size", "made"), "")
         if elite:
             axes = zip(self._run.axes, elite.position or (0, 0), strict=True)
             facts |= {axis.label: f"{value * axis.top:.3g}" for axis, value in axes if axis.label in others}
@@ -155,6 +172,7 @@ class MapPane(Pane):
                 "reward": str(elite.score),
                 "held out": wording.held_out(elite) if elite.held_out else "press v to verify",
                 "modularity": f"Q {elite.q:.2f}, live Q {elite.live_q:.2f}",
+                "rewired live Q": wording.chance(chance) if (chance := self._chances.get(elite.id)) else "…",
                 "size": f"{elite.hidden} hidden, {wording.plural(elite.connections, 'link')}",
                 "made": f"gen {elite.born:,}, {elite.origin}",
             }

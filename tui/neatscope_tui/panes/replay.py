@@ -13,7 +13,7 @@ from neatscope.errors import NeatscopeError
 from neatscope.exports.specimen import Specimen
 from neatscope_tui import chores
 from neatscope_tui.panes.pane import Pane, Selection
-from neatscope_tui.widgets.drawing import explorer_of, retitle
+from neatscope_tui.widgets.drawing import explorer_of, plain, retitle
 from neatscope_tui.widgets.slider import Slider
 from neatscope_tui.widgets.stage import Stage, Trace, Traces
 
@@ -47,6 +47,7 @@ class ReplayPane(Pane):
         self._replay: Replay | None = None
         self._seed, self._speed, self._position, self._playing = 0, SPEEDS.index(1.0), 0.0, False
         self._off: int | None = None
+        self._left_playing = False
 
     def compose(self) -> ComposeResult:
         yield self._stage
@@ -60,13 +61,17 @@ class ReplayPane(Pane):
         if (wanted := (self.selection.key, self.selection.live_modules)) != self._shown:
             self._shown, self._off = wanted, None
             self._load()
+        elif self._left_playing:
+            self._play(True)
+        self._left_playing = False
 
     def leave(self) -> None:
+        self._left_playing = self._playing
         self._play(False)
 
     def _load(self) -> None:
-        self._play(False)
         self._replay = None
+        self._play(False)
         self._traces.load((), ())
         retitle(self._stage, "replay")
         if (specimen := self.selection.specimen()) is None:
@@ -111,6 +116,7 @@ class ReplayPane(Pane):
     def _play(self, playing: bool) -> None:
         self._playing = playing
         (self._clock.resume if playing else self._clock.pause)()
+        self._stage.caption(plain("" if playing or not self._replay else "paused"))
 
     def _seek(self, position: float) -> None:
         if (replay := self._replay) is None:

@@ -46,7 +46,7 @@ and maps how well they do against how modular they are.
 [@click=screen.open][$accent b]Enter[/]  evolve a two-legged walker, and watch its map fill[/]
 [@click=screen.new][$accent b]n[/]  choose a task and settings yourself[/]
 
-[$text-muted]That takes about ten minutes, and goes on if you leave.[/]"""
+[$text-muted]That takes about ten minutes on two cores, and goes on if you leave.[/]"""
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class RunsScreen(SessionScreen):
         "you quit or your connection drops. Mark several to overlay their curves."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "open", "open"),
+        Binding("enter", "open", "go", tooltip="open this run, or start the first"),
         Binding("n", "new", "new run"),
         Binding("space", "mark", "mark", tooltip="mark this run, to overlay its curves"),
         Binding("c", "compare", "compare", tooltip="compare the marked runs, with statistics"),
@@ -108,6 +108,10 @@ class RunsScreen(SessionScreen):
     def target(self) -> Path | None:
         return self._listed[self._table.cursor or 0].overview.path if self._listed else None
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        needs_runs = action in ("mark", "compare", "filter")
+        return bool(self._entries) if needs_runs else super().check_action(action, parameters)
+
     async def poll(self) -> None:
         earlier = self._entries or {}
         entries = await asyncio.to_thread(lambda: {path: _read(path, earlier.get(path)) for path in list_sessions()})
@@ -115,6 +119,7 @@ class RunsScreen(SessionScreen):
             # Newcomers go on top, and the rest keep their places however often they are written.
             order = [path for path in entries if path not in earlier] + [path for path in earlier if path in entries]
             self._entries = {path: entries[path] for path in order}
+            self.refresh_bindings()
             self._marked = [path for path in self._marked if path in entries]
             self.restyle()
 

@@ -37,7 +37,7 @@ class SessionScreen(Screen[None]):
         Binding("p", "pause", "pause"),
         Binding("p", "resume", "resume"),
         Binding("x", "extend_finished", "extend", tooltip="extend it with more work"),
-        Binding("s", "stop", "stop it; it can be resumed", show=False),
+        Binding("s", "stop", "stop", tooltip="stop; it can be resumed"),
         Binding("x", "extend", "extend it with more work", show=False),
         Binding("v", "verify", "verify the map on unseen episodes", show=False),
     ]

@@ -8,7 +8,7 @@ from rich.text import Text
 from neatscope_tui.palette import Palette
 from neatscope_tui.widgets.drawing import Drawing, Line, explorer_of, join, plain, segments
 
-LEAST_TITLE = 10
+LEAST_TITLE, LEAST_SIZE = 10, (70, 20)
 _MARKS = {"running": "●", "compiling": "●", "paused": "○", "stopped": "■", "finished": "✓"}
 
 
@@ -37,6 +37,8 @@ class Banner(Drawing):
             text.on(click=f"screen.show_tab({number})")
             return text
 
+        if width < LEAST_SIZE[0] or self.app.size.height < LEAST_SIZE[1]:
+            return [segments(self, plain(" enlarge the window to {} × {}".format(*LEAST_SIZE), self.palette.accent))]
         tabs = join((tab(*entry) for entry in self.tabs.items()), "")
         title, room = plain(f" {self._title}", Style(bold=True)), width - tabs.cell_len - 1
         parts = [state_text(self._state, self.palette)] if self._state else []

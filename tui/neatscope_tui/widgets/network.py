@@ -91,7 +91,7 @@ class Diagram(NetworkView):
 
         links = sorted(filter(self._involved, anatomy.weights), key=lambda link: self._importance(anatomy, link))
         budget = min(max(min(int(LINKS_PER_NODE * len(places)), width * rows // ROOM_PER_LINK), 24), MOST_LINKS)
-        drawn, canvas = links[-(MOST_LINKS if self.chosen else budget) :], Canvas(width, height)
+        drawn, canvas = links[-(budget if self.node is None else MOST_LINKS) :], Canvas(width, height)
         for link in drawn:
             style = self.palette.module(anatomy.module_of.get(link[0]) if link in anatomy.live_edges else None)
             canvas.path(_route(*(places[end] for end in link)), style, dashed=anatomy.weights[link] < 0)

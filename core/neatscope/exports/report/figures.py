@@ -19,8 +19,10 @@ CURVES = {"reward": "reward of the best genome", "q": "its Q", "live_q": "its li
 def _panels(rows: int, columns: int, height: float = 3.1) -> tuple[Figure, Any]:
     # Fixed margins: a layout engine would draw every figure several times over.
     figure = Figure(figsize=(4.3 * columns, height * rows))
-    margins = {"left": 0.18 / columns, "right": 1 - 0.1 / columns, "bottom": 0.17 / rows, "top": 1 - 0.11 / rows}
-    return figure, figure.subplots(rows, columns, squeeze=False, gridspec_kw={**margins, "wspace": 0.3, "hspace": 0.42})
+    margins = {"left": 0.18 / columns, "right": 1 - 0.12 / columns, "bottom": 0.17 / rows, "top": 1 - 0.11 / rows}
+    return figure, figure.subplots(
+        rows, columns, squeeze=False, gridspec_kw={**margins, "wspace": 0.36, "hspace": 0.42}
+    )
 
 
 def _plain(text: str) -> str:
@@ -41,11 +43,11 @@ def curves_figure(curves: Mapping[str, Curves], tasks: Mapping[str, str]) -> Fig
                     curves[name].means[field],
                     curves[name].deviations[field],
                 )
-                panel.plot(x, mean, color=module_colour(index), label=_plain(f"{name} ({curves[name].runs} runs)"))
+                panel.plot(x, mean, color=module_colour(index), label=_plain(f"{name} (n = {curves[name].runs})"))
                 panel.fill_between(x, mean - deviation, mean + deviation, color=module_colour(index), alpha=0.15, lw=0)
             panel.set(title=_plain(f"{task}: {label}"), xlabel="generation")
             panel.locator_params(axis="x", integer=True, nbins=6)
-        row[0].legend(fontsize="small", frameon=False)
+        row[1].legend(fontsize="small", frameon=False)
     return figure
 
 
@@ -72,7 +74,7 @@ def maps_figure(maps: Mapping[str, tuple[Run, Sequence[Floats], str]]) -> Figure
     for (name, (run, grids, label)), panel in zip(maps.items(), panels.flat, strict=False):
         mean, (across, up) = np.ma.masked_invalid(grids).mean(axis=0), run.axes
         image = panel.imshow(mean.T, origin="lower", extent=(0, across.top, 0, up.top), aspect="auto", cmap="viridis")
-        panel.set(title=_plain(f"{name} ({len(grids)} runs)"), xlabel=_plain(across.label), ylabel=_plain(up.label))
+        panel.set(title=_plain(f"{name} (n = {len(grids)})"), xlabel=_plain(across.label), ylabel=_plain(up.label))
         figure.colorbar(image, label=label)
     return figure
 

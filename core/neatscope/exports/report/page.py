@@ -135,7 +135,8 @@ class _Report:
                 for i, generation in enumerate(one.generations)
             ),
         )
-        importances = {name: runs[0].settings["q_importance"] for name, runs in self._groups.items()}
+        settings = {name: runs[0].settings for name, runs in self._groups.items()}
+        importances = {name: own["q_importance"] for name, own in settings.items() if not own["drift"]}
         if len(set(importances.values())) > 1:
             self._section("The modularity reward", "Dots are runs; bars are 95% confidence intervals.")
             self._figure("importance", figures.importance_figure(self._values, importances))
