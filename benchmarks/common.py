@@ -37,10 +37,13 @@ def bare_gymnasium_rate(task, networks, episodes):
     return steps / (time.process_time() - started)
 
 
+def played_steps(task, networks, episodes):
+    owners, seeds = np.tile(np.arange(len(networks)), episodes), np.arange(episodes * len(networks))
+    return play(task, Playlist(networks, owners, seeds), lambda: None).steps.sum()
+
+
 def bare_compiled_rate(task, networks, episodes):
     """Steps per CPU second of the compiled simulator on one core, with its set-up."""
-    owners, seeds = np.tile(np.arange(len(networks)), episodes), np.repeat(np.arange(episodes), len(networks))
-    play(task, Playlist(networks, owners[:1], seeds[:1]), lambda: None)
+    played_steps(task, networks[:1], 1)
     started = time.process_time()
-    steps = play(task, Playlist(networks, owners, seeds), lambda: None).steps.sum()
-    return steps / (time.process_time() - started)
+    return played_steps(task, networks, episodes) / (time.process_time() - started)

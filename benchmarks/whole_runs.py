@@ -9,17 +9,18 @@ else a short one that is made here. The bare rate is that of the genomes those g
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import neatscope
-from common import bare_compiled_rate, bare_gymnasium_rate, networks_of, support
+from common import bare_compiled_rate, bare_gymnasium_rate, networks_of, played_steps, support
 from neatscope.engines.engine import Engine, Trial
 from neatscope.runs import database
 from neatscope.runs.writer import Writer
 from neatscope.search.methods import make_search
 from neatscope.tasks.task import TASKS
 
-WARM_UP = {"neat": 10, "paper": 1000, "tuned": 60}
+WARM_UP = {"neat": 25, "paper": 1000, "tuned": 60}
 TIMED = {"neat": 4, "paper": 250, "tuned": 24}
 
 
@@ -61,11 +62,17 @@ with tempfile.TemporaryDirectory() as scratch:
     ]
     for run in runs:
         database.snapshot(run.path, probe := folder / f"{run.algorithm}.probe")
-        bare = bare_compiled_rate(run.task, next_networks(probe), 1)
+        networks = next_networks(probe)
+        bare = bare_compiled_rate(run.task, networks, 1)
+        with ThreadPoolExecutor(2) as pool:  # What this machine gives when nothing is shared.
+            started = time.monotonic()
+            steps = sum(pool.map(lambda _, run=run, own=networks: played_steps(run.task, own, 1), range(2)))
+            ceiling = steps / (time.monotonic() - started) / bare
         one, two = (whole_rate(run, workers, folder) for workers in (1, 2))
         print(
-            f"{run.algorithm}: {one:,.0f} steps/s on one core, {one / bare:.0%} of bare; two cores {two / one:.2f} ×",
+            f"{run.algorithm}: {one:,.0f} steps/s on one core, {one / bare:.0%} of bare; two cores {two / one:.2f} ×"
+            f" (bare: {ceiling:.2f} ×)",
             flush=True,
         )
-for name, episodes in (("walker", 3), ("lander", 50), ("acrobot", 200)):
+for name, episodes in (("walker", 2), ("lander", 50), ("acrobot", 150)):
     print(f"Gymnasium engine, {name}: {gymnasium_engine_share(TASKS[name], episodes):.0%} of a bare loop on each core")

@@ -21,6 +21,24 @@ def first_node_id(key: int, config: Any) -> int:
     return int(config.num_outputs + key * max(config.num_hidden, 1))
 
 
+class Connection(DefaultConnectionGene):  # type: ignore[misc]
+    """neat-python's gene, without the look-ups by name that took most of the time of breeding."""
+
+    def __init__(self, link: Link, weight: float, enabled: bool) -> None:
+        self.key, self.innovation, self.weight, self.enabled = link, hash(link), weight, enabled
+
+    def mutate(self, config: Any) -> None:
+        draw = random.random()
+        if draw < config.weight_mutate_rate:
+            moved = self.weight + random.gauss(0.0, config.weight_mutate_power)
+            self.weight = max(min(moved, config.weight_max_value), config.weight_min_value)
+        elif draw < config.weight_replace_rate + config.weight_mutate_rate:
+            self.weight = self._gene_attributes[0].init_value(config)
+        extra = config.enabled_rate_to_false_add if self.enabled else config.enabled_rate_to_true_add
+        if (rate := config.enabled_mutate_rate + extra) > 0 and random.random() < rate:
+            self.enabled = random.random() < 0.5
+
+
 class Genome(neat.DefaultGenome):  # type: ignore[misc]
     def configure_new(self, config: Any) -> None:
         config.node_indexer = count(first_node_id(self.key, config))
@@ -45,7 +63,7 @@ class Genome(neat.DefaultGenome):  # type: ignore[misc]
         for key, gene in fitter.connections.items():
             mate = other.connections.get(key, gene)
             weight, enabled = ((gene if flip() > 0.5 else mate).weight, (gene if flip() > 0.5 else mate).enabled)
-            self.connections[key] = _connection(key, weight, enabled)
+            self.connections[key] = Connection(key, weight, enabled)
         for key, node in fitter.nodes.items():
             self.nodes[key] = node.crossover(other.nodes.get(key, node))
 
@@ -78,12 +96,6 @@ class InnovationsByEnds:
 
     def reset_generation(self) -> None:
         """There is nothing to forget."""
-
-
-def _connection(link: Link, weight: float, enabled: bool) -> Any:
-    gene = DefaultConnectionGene(link, hash(link))
-    gene.weight, gene.enabled = weight, enabled
-    return gene
 
 
 @contextmanager
@@ -128,7 +140,7 @@ def to_genome(network: Network, key: int = 0, fitness: float | None = None) -> G
         node.bias, node.response, node.time_constant = bias, response, 1.0
         node.activation, node.aggregation = wiring.activations[position], wiring.aggregations[position]
     for link, weight, enabled in zip(wiring.links, network.weights.tolist(), wiring.enabled, strict=True):
-        genome.connections[link] = _connection(link, weight, enabled)
+        genome.connections[link] = Connection(link, weight, enabled)
     return genome
 
 

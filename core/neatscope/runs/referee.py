@@ -1,7 +1,6 @@
 """Chooses a run's champion on one set of unseen episodes, and scores it on another. Selection sees neither."""
 
 import math
-import time
 from collections.abc import Sequence
 
 from neatscope.engines.engine import Engine, Trial
@@ -12,7 +11,7 @@ from neatscope.search.base import Search
 from neatscope.search.seeds import choosing_seeds, held_out_seeds
 
 EPISODES = {"compiled": 100, "gymnasium": 20}
-SHARE_OF_TIME = 0.02
+SHARE_OF_STEPS = 0.02  # for reviews while the run goes on
 
 
 def choose_best(engine: Engine, networks: Sequence[Network], seeds: Sequence[int]) -> tuple[int, float]:
@@ -27,7 +26,7 @@ class Referee:
         self._search, self._engine, self._writer = search, engine, writer
         self._chosen: Candidate | None = None
         self._scored: int | None = None
-        self._due = time.monotonic() + 2.0
+        self._reviewed_at = search.steps
 
     def champion(self) -> Candidate | None:
         """Where there is a choice to make, it is that of the last review."""
@@ -44,11 +43,12 @@ class Referee:
         return reward
 
     def review_if_due(self) -> None:
-        if time.monotonic() > self._due:
+        finalists = self._search.finalists()
+        steps = EPISODES[self._engine.name] * sum(finalist.tally.steps for finalist in finalists)
+        if (self._search.steps - self._reviewed_at) * SHARE_OF_STEPS > steps:
             self.review()
 
     def review(self) -> None:
-        started = time.monotonic()
         if len(self._search.finalists()) > 1:
             self.choose()
         if (champion := self.champion()) and champion.individual.id != self._scored:
@@ -57,4 +57,4 @@ class Referee:
             if math.isfinite(score.reward):
                 self._writer.record_held_out(champion.individual.id, self._engine.name, score)
             self._scored = champion.individual.id
-        self._due = time.monotonic() + max(1.0, (time.monotonic() - started) / SHARE_OF_TIME)
+        self._reviewed_at = self._search.steps

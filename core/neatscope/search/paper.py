@@ -12,7 +12,7 @@ from neatscope.settings import Plan
 from neatscope.tasks.episodes import Episodes, Tally
 
 CHILDREN, CROSSOVER_RATE, MUTATION_RATE = 12, 0.3, 0.75
-EPISODES_PER_WORKER = 200  # enough to keep the vector lanes full
+EPISODES_PER_WORKER = 600  # enough to keep the vector lanes full
 
 
 class Recipe(NamedTuple):

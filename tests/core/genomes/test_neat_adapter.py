@@ -6,7 +6,7 @@ import statistics
 import neat
 import pytest
 
-from neatscope.genomes.neat_adapter import Genome, seeded, to_genome, to_network
+from neatscope.genomes.neat_adapter import Connection, Genome, seeded, to_genome, to_network
 from neatscope.genomes.neat_config import build_config
 from neatscope.modularity.measures import partition
 from neatscope.search.neat import Reproduction
@@ -65,6 +65,16 @@ def test_acrobot_starts_without_self_loops_and_can_grow_them():
         for _ in range(300):
             genome.mutate_add_connection(genes)
     assert any(source == target for source, target in genome.connections)
+
+
+def test_our_connection_mutates_exactly_as_neat_python_s():
+    genes, histories = config_for("walker").genome_config, []
+    genes.weight_max_value, genes.enabled_rate_to_true_add = 1.0, 0.2
+    for gene in (Connection((-1, 0), 0.5, True), neat.genes.DefaultConnectionGene((-1, 0), 1)):
+        gene.weight, gene.enabled = 0.5, True
+        with seeded(0):
+            histories.append([(gene.mutate(genes), gene.weight, gene.enabled) for _ in range(2000)])
+    assert histories[0] == histories[1]
 
 
 def test_seeding_leaves_the_caller_s_random_numbers_alone():

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,7 @@ class _Plan(NamedTuple):
     sources: Array
 
 
+@lru_cache(maxsize=1024)  # Every worker needs each wiring, and CMA's children share one.
 def _plan(wiring: Wiring) -> _Plan:
     slots = {node: slot for slot, node in enumerate(wiring.inputs + wiring.neurons)}
     neurons, neuron_positions, link_positions = [], [], []
@@ -51,10 +53,9 @@ def assemble(networks: Sequence[Network]) -> Programs:
     spans, sources, weights = [], [], []
     neurons: list[tuple[float, ...]] = []
     link_count = 0
-    plans: dict[int, _Plan] = {}
     for network in networks:
         wiring = network.wiring
-        plan = plans.get(id(wiring)) or plans.setdefault(id(wiring), _plan(wiring))
+        plan = _plan(wiring)
         spans.append((len(neurons), len(plan.neurons), link_count, wiring.recurrent))
         biases = network.biases[plan.neuron_positions].tolist()
         responses = network.responses[plan.neuron_positions].tolist()
