@@ -1,4 +1,7 @@
-"""Seconds for whole commands: `python benchmarks/commands.py RUN`, for a walker run with a full map."""
+"""Seconds for whole commands: `python benchmarks/commands.py [RUN]`, where RUN is a walker with a full map.
+
+Without one, it times only the large inputs.
+"""
 
 import os
 import shutil
@@ -28,13 +31,10 @@ def until(label, words, *arguments):
         print(f"{time.monotonic() - terminal.started:7.2f} s  {label}", flush=True)
 
 
-source = neatscope.open_run(sys.argv[1]).path.absolute()
-with tempfile.TemporaryDirectory() as scratch:
-    os.chdir(scratch)
-    os.environ["NEATSCOPE_SESSIONS"] = scratch
+def everyday(source):
     shutil.copy(source, "map.db")
     tiny = ["run", "walker", "--search=paper", "--population=2", "--episodes=1", "--generations=1"]
-    timed("a tiny walker run with nothing compiled", *tiny, env=os.environ | {"NUMBA_CACHE_DIR": f"{scratch}/cache"})
+    timed("a tiny walker run with nothing compiled", *tiny, env=os.environ | {"NUMBA_CACHE_DIR": f"{Path.cwd()}/cache"})
     timed("the same with a warm cache", *tiny, repeats=3)
     for command in ("--help", "list", "status"):
         timed(command, command, repeats=5)
@@ -47,11 +47,13 @@ with tempfile.TemporaryDirectory() as scratch:
         timed(f"export --all as {kind}", "export", "map", "--all", "--format", kind, "--out", kind)
     timed("export a GIF", "export", "map", "--format", "gif")
 
+
+def large():
     Path("large.json").write_text(controller_json(support.random_network(1, 24, 4, False, ("clamped",), hidden=300)))
     timed("300 neurons: modularity", "modularity", "large.json")
     timed("300 neurons: score 100 episodes", "score", "large.json")
     timed("300 neurons: analyse", "analyse", "large.json")
-    until("300 neurons: open the inspector", "hull angle", "inspect", "large.json")
+    until("300 neurons: open the inspector", "drives", "inspect", "large.json")
     timed(
         "100 × 100 grid: 100 Acrobot generations", "run", "acrobot", "--grid=100x100", "--generations=100", "--out=fine"
     )
@@ -73,3 +75,12 @@ with tempfile.TemporaryDirectory() as scratch:
     timed("120 runs: status", "status", "many")
     until("120 runs: open", "20/20", "watch", "many")
     timed("120 runs: report", "report", "many")
+
+
+source = neatscope.open_run(sys.argv[1]).path.absolute() if len(sys.argv) > 1 else None
+with tempfile.TemporaryDirectory() as scratch:
+    os.chdir(scratch)
+    os.environ["NEATSCOPE_SESSIONS"] = scratch
+    if source:
+        everyday(source)
+    large()

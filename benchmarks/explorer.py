@@ -35,6 +35,12 @@ def lengthen(run, path):
     return path
 
 
+def family(terminal):
+    """The explorer and its assistants."""
+    process = psutil.Process(terminal.process.pid)
+    return [process, *process.children()]
+
+
 def latency(terminal, keys):
     """The 95th percentile, in ms, from a key to the last byte of its frame."""
     times = []
@@ -59,7 +65,7 @@ def browse(path, size):
         terminal.send(b"1")
         terminal.settle()
         table = latency(terminal, [b"\x1b[5~"] * 20)
-        memory = psutil.Process(terminal.process.pid).memory_info().rss / 1e6
+        memory = sum(member.memory_info().rss for member in family(terminal)) / 1e6
         terminal.settle()
         idle = len(terminal.read_for(3))
     print(
@@ -69,16 +75,18 @@ def browse(path, size):
     )
 
 
-def watch(path, size, tab, seconds=16):
+def watch(path, size, tab, seconds=12):
     with Terminal("watch", path, size=size, env=TRUE_COLOUR) as terminal:
         terminal.expect("filled")
         terminal.send(tab)
         terminal.read_for(2)
-        process = psutil.Process(terminal.process.pid)
-        process.cpu_percent()
+        members = family(terminal)
+        for member in members:
+            member.cpu_percent()
         sent = len(terminal.read_for(seconds))
+        load = sum(member.cpu_percent() for member in members)
         print(
-            f"live {size} tab {tab.decode()}: {process.cpu_percent():.1f}% of a core, {sent / seconds / 1e3:.1f} kB/s",
+            f"live {size} tab {tab.decode()}: {load:.1f}% of a core, {sent / seconds / 1e3:.1f} kB/s",
             flush=True,
         )
 

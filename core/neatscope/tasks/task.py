@@ -91,7 +91,7 @@ WALKER = Task(
     neat_target=350,
     neat_options={"enabled_mutate_rate": 0.03},
     screening_episodes=1,
-    step_budget=500_000_000,
+    step_budget=600_000_000,
 )
 LANDER = Task(
     "lander",
@@ -108,7 +108,7 @@ LANDER = Task(
     neat_target=280,
     neat_options={"max_stagnation": 15, "elitism": 2},
     screening_episodes=4,
-    step_budget=800_000_000,
+    step_budget=2_000_000_000,
 )
 ACROBOT = Task(
     "acrobot",
@@ -133,7 +133,7 @@ ACROBOT = Task(
         "bias_mutate_rate": 0.35,
     },
     screening_episodes=16,
-    step_budget=1_000_000_000,
+    step_budget=8_000_000_000,
 )
 TASKS = {task.name: task for task in (WALKER, LANDER, ACROBOT)}
 
