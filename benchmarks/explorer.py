@@ -85,10 +85,7 @@ def watch(path, size, tab, seconds=12):
             member.cpu_percent()
         sent = len(terminal.read_for(seconds))
         load = sum(member.cpu_percent() for member in members)
-        print(
-            f"live {size} tab {tab.decode()}: {load:.1f}% of a core, {sent / seconds / 1e3:.1f} kB/s",
-            flush=True,
-        )
+        print(f"live {size} tab {tab.decode()}: {load:.1f}% of a core, {sent / seconds / 1e3:.1f} kB/s", flush=True)
 
 
 run = neatscope.open_run(sys.argv[1])

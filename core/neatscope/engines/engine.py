@@ -130,7 +130,9 @@ class Engine:
         rows, workers = np.arange(episodes), self.workers
         if self.name == "compiled":  # Few large shares fill the lanes; dealing the episodes out evens them.
             shares = min(workers * math.ceil(episodes / workers / COMPILED_SHARE), episodes)
-            return [rows[share::shares] for share in range(shares)]
+            if self._workers.shares_memory:
+                return [rows[share::shares] for share in range(shares)]
+            return np.array_split(rows, shares)  # so that a network is sent to only one worker
         pieces = []
         while len(rows):  # Ever smaller shares, so that the workers finish together.
             size = min(math.ceil(len(rows) / (2 * workers)), GYMNASIUM_SHARE)

@@ -1,7 +1,7 @@
 """A genome as immutable data: what engines run, archives keep and screens draw."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TypeAlias
 
@@ -49,6 +49,10 @@ class Wiring:
     links: tuple[Link, ...]  # in the order in which a neuron sums them
     enabled: tuple[bool, ...]
     recurrent: bool
+
+    def __reduce__(self) -> tuple[type["Wiring"], tuple[object, ...]]:
+        """A worker is sent the wiring without what it has cached."""
+        return Wiring, tuple(getattr(self, field.name) for field in fields(self))
 
     @property
     def neurons(self) -> tuple[int, ...]:

@@ -1,5 +1,6 @@
 """What has it found?"""
 
+import math
 import statistics
 from collections.abc import Callable
 from functools import partial
@@ -98,7 +99,9 @@ class MapPane(Pane):
             self._heatmap.cursor, self._placed = status.best.cell, True
         shown = status.generation if self._past is None else self._past
         self._timeline.show(shown / status.generation if status.generation else 1.0)
-        retitle(self._timeline, "history: latest" if self._past is None else f"history: gen {shown:,}")
+        # The coverage is here, not over the map, where each change of title would repaint every cell.
+        filled = f"{len(self._elites) / math.prod(self._run.grid):.0%} filled"
+        retitle(self._timeline, f"latest: {filled}" if self._past is None else f"gen {shown:,}: {filled}")
         self._tips.show(
             [join([plain(key, self.palette.accent), plain(tip, self.palette.muted)], " ") for key, tip in TIPS]
         )
@@ -125,10 +128,7 @@ class MapPane(Pane):
         low = bounds[0] if bounds and low < bounds[0] < max(known) else low
         rungs = round_ticks(low, max(known), 12)  # Round ends change seldom, and with them all the colours.
         self._heatmap.show(values, (rungs[0], rungs[-1]))
-        coverage = len(values) / (self._run.grid[0] * self._run.grid[1])
-        retitle(
-            self._heatmap, f"↑ {self._run.axes[1].label} · {name}{' (top half)' * self._zoomed} · {coverage:.0%} filled"
-        )
+        retitle(self._heatmap, f"↑ {self._run.axes[1].label} · {name}{' (top half)' * self._zoomed}")
 
     def _select(self) -> None:
         cell = self._heatmap.cursor
