@@ -6,6 +6,7 @@ Each method is timed over the same generations on one core and on two, from a wa
 else a short one that is made here. The bare rate is that of the genomes those generations try.
 """
 
+import os
 import sys
 import tempfile
 import time
@@ -39,8 +40,10 @@ def next_networks(path):
 
 def whole_rate(run, workers, folder):
     database.snapshot(run.path, copy := folder / f"{run.algorithm}-{workers}.db")
-    before = run.status()
+    before, cores = run.status(), os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(cores)[:workers])  # Otherwise one worker's runner would have a second core.
     after = neatscope.resume(copy, generations=before.generation + TIMED[run.algorithm], workers=workers).status()
+    os.sched_setaffinity(0, cores)
     return (after.steps - before.steps) / (after.seconds - before.seconds)
 
 
