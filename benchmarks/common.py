@@ -39,7 +39,7 @@ def bare_gymnasium_rate(task, networks, episodes):
 
 def played_steps(task, networks, episodes):
     owners, seeds = np.tile(np.arange(len(networks)), episodes), np.arange(episodes * len(networks))
-    return play(task, Playlist(networks, owners, seeds), lambda: None).steps.sum()
+    return play(task, Playlist(networks, owners, seeds)).steps.sum()
 
 
 def bare_compiled_rate(task, networks, episodes):

@@ -1,4 +1,4 @@
-"""Whole walker runs against the bare simulator, and the Gymnasium engine against a bare loop.
+"""Whole walker runs against the bare simulator.
 
 python benchmarks/whole_runs.py [RUN...]
 
@@ -14,12 +14,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import neatscope
-from common import bare_compiled_rate, bare_gymnasium_rate, networks_of, played_steps, support
-from neatscope.engines.engine import Engine, Trial
+from common import bare_compiled_rate, played_steps, support
+from neatscope.engines.engine import Engine
 from neatscope.runs import database
 from neatscope.runs.writer import Writer
 from neatscope.search.methods import make_search
-from neatscope.tasks.task import TASKS
 
 WARM_UP = {"neat": 25, "paper": 1000, "tuned": 60}
 TIMED = {"neat": 4, "paper": 250, "tuned": 24}
@@ -47,16 +46,6 @@ def whole_rate(run, workers, folder):
     return (after.steps - before.steps) / (after.seconds - before.seconds)
 
 
-def gymnasium_engine_share(task, episodes):
-    networks = networks_of(task)[:8]
-    with Engine(task, "gymnasium") as engine:
-        engine.evaluate([Trial(network, [0]) for network in networks * 2])
-        started = time.monotonic()
-        played = [engine.evaluate([Trial(network, range(episodes)) for network in networks]) for _ in range(2)]
-        rate = sum(one.steps.sum() for batch in played for one in batch) / (time.monotonic() - started)
-        return rate / engine.workers / bare_gymnasium_rate(task, networks, episodes)
-
-
 with tempfile.TemporaryDirectory() as scratch:
     folder = Path(scratch)
     runs = [neatscope.open_run(name) for name in sys.argv[1:]] or [
@@ -77,5 +66,3 @@ with tempfile.TemporaryDirectory() as scratch:
             f" (bare: {ceiling:.2f} ×)",
             flush=True,
         )
-for name, episodes in (("walker", 2), ("lander", 50), ("acrobot", 150)):
-    print(f"Gymnasium engine, {name}: {gymnasium_engine_share(TASKS[name], episodes):.0%} of a bare loop on each core")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import gymnasium
 import numpy as np
 
-from neatscope.engines.compiled.player import Rollout
+from neatscope.engines.compiled.player import Batch, Rollout
 from neatscope.engines.playlist import Playlist
 
 
@@ -41,7 +41,7 @@ def overwrite(bodies, shapes, state):
 
 def start(task, network, seed):
     """One compiled episode, just after its reset."""
-    rollout = Rollout(task, Playlist([network], np.array([0]), np.array([seed])))
+    rollout = Rollout(Batch(task, Playlist([network], np.array([0]), np.array([seed]))))
     rollout.advance(1)
     return rollout
 

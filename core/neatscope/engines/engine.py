@@ -2,11 +2,11 @@
 
 import math
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, BrokenExecutor, CancelledError, wait
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, BrokenExecutor, CancelledError, Future, wait
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal, Self, TypeAlias, get_args
+from typing import Any, Literal, Self, TypeAlias, get_args
 
 import numpy as np
 
@@ -21,8 +21,9 @@ EngineName: TypeAlias = Literal["compiled", "gymnasium"]
 
 POLL_SECONDS = 0.1
 WORKER_RESTARTS = 2
-COMPILED_SHARE = 4096  # the most episodes in one piece of work, so that progress can be shown
-GYMNASIUM_SHARE = 100
+COMPILED_SHARE, GYMNASIUM_SHARE = 4096, 100  # the most episodes sent away at once, so that progress can be shown
+
+Progress = Callable[[int, int], None]  # the episodes that are done, and all of them
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,10 @@ def _carry_on() -> None:
     """A check that never interrupts."""
 
 
-def _play_compiled(task: Task, playlist: Playlist, check: Callable[[], None]) -> Episodes:
+def _play_compiled(task: Task, playlist: Playlist) -> Episodes:
     from neatscope.engines.compiled.player import play
 
-    return play(task, playlist, check)
+    return play(task, playlist)
 
 
 class Engine:
@@ -89,20 +90,16 @@ class Engine:
 
     def must_compile(self) -> bool:
         """Whether the first episodes will wait for the compiler."""
-        if self.name != "compiled" or not self._workers.shares_memory:
+        if not self._workers.shares_memory:
             return False
         from neatscope.engines.compiled.cache import is_cached
 
         return not is_cached(self.task.name)
 
     def evaluate(
-        self,
-        trials: Sequence[Trial],
-        *,
-        meanwhile: Callable[[], None] = _carry_on,
-        progress: Callable[[int, int], None] | None = None,
+        self, trials: Sequence[Trial], *, meanwhile: Callable[[], None] = _carry_on, progress: Progress | None = None
     ) -> list[Episodes]:
-        """The episodes of each trial. `meanwhile` runs while the workers do; `progress` gets (done, total)."""
+        """The episodes of each trial. `meanwhile` runs while the workers do."""
         if not trials:
             return []
         for trial in trials:
@@ -110,57 +107,77 @@ class Engine:
         counts = [len(trial.seeds) for trial in trials]
         owners = np.repeat(np.arange(len(trials)), counts)
         seeds = np.array([seed for trial in trials for seed in trial.seeds], np.int64)
-        playlist, shares = (Playlist([trial.network for trial in trials], owners, seeds), self._share_out(len(seeds)))
-        for restarts_left in reversed(range(WORKER_RESTARTS + 1)):
-            try:
-                parts = self._run([playlist.select(rows) for rows in shares], meanwhile, progress)
-                break
-            except BrokenExecutor as error:
-                if not restarts_left:
-                    raise NeatscopeError(
-                        f"workers keep dying in {self.task.name}; the environment may crash, or run out of memory"
-                    ) from error
-                self._workers.close()
-                self._workers = self._hire()
-        played = Episodes.join(parts)[np.argsort(np.concatenate(shares))]
+        play = self._play_on_threads if self._workers.shares_memory else self._play_with_restarts
+        played = play(Playlist([trial.network for trial in trials], owners, seeds), meanwhile, progress)
         ends = np.cumsum(counts).tolist()
         return [played[end - count : end] for end, count in zip(ends, counts, strict=True)]
 
-    def _share_out(self, episodes: int) -> list[Integers]:
-        rows, workers = np.arange(episodes), self.workers
-        if self.name == "compiled":  # Few large shares fill the lanes; dealing the episodes out evens them.
-            shares = min(workers * math.ceil(episodes / workers / COMPILED_SHARE), episodes)
-            if self._workers.shares_memory:
-                return [rows[share::shares] for share in range(shares)]
-            return np.array_split(rows, shares)  # so that a network is sent to only one worker
-        pieces = []
-        while len(rows):  # Ever smaller shares, so that the workers finish together.
-            size = min(math.ceil(len(rows) / (2 * workers)), GYMNASIUM_SHARE)
-            pieces.append(rows[:size])
-            rows = rows[size:]
-        return pieces
+    def _play_on_threads(
+        self, playlist: Playlist, meanwhile: Callable[[], None], progress: Progress | None
+    ) -> Episodes:
+        from neatscope.engines.compiled.player import Batch
+
+        players = min(self.workers, len(playlist.seeds))
+        batch = Batch(self.task, playlist, players)
+        futures = [self._workers.executor.submit(batch.play, self._unless_closed) for _ in range(players)]
+        meanwhile()
+        for _ in self._await(futures):
+            if progress:
+                progress(batch.played, len(playlist.seeds))
+        return batch.episodes()
 
     def _unless_closed(self) -> None:
         if self._closed.is_set():
             raise CancelledError
 
-    def _run(
-        self, playlists: list[Playlist], meanwhile: Callable[[], None], progress: Callable[[int, int], None] | None
-    ) -> list[Episodes]:
-        submit, check = (
-            self._workers.executor.submit,
-            self._unless_closed if self._workers.shares_memory else _carry_on,
-        )
-        self._workers.check()
-        sizes = {submit(partial(self._play, self.task, part, check)): len(part.seeds) for part in playlists}
-        meanwhile()
+    def _play_with_restarts(
+        self, playlist: Playlist, meanwhile: Callable[[], None], progress: Progress | None
+    ) -> Episodes:
+        restarts_left = WORKER_RESTARTS
         while True:
-            done, waiting = wait(sizes, POLL_SECONDS, FIRST_EXCEPTION)
+            try:
+                return self._play_in_shares(playlist, meanwhile, progress)
+            except BrokenExecutor as error:
+                if not restarts_left:
+                    raise NeatscopeError(
+                        f"workers keep dying in {self.task.name}; the environment may crash, or run out of memory"
+                    ) from error
+                restarts_left -= 1
+                self._workers.close()
+                self._workers = self._hire()
+
+    def _play_in_shares(self, playlist: Playlist, meanwhile: Callable[[], None], progress: Progress | None) -> Episodes:
+        self._workers.check()
+        sizes = {
+            self._workers.executor.submit(partial(self._play, self.task, playlist.select(rows))): len(rows)
+            for rows in self._share_out(len(playlist.seeds))
+        }
+        meanwhile()
+        for done in self._await(sizes):
+            if progress:
+                progress(sum(sizes[future] for future in done), len(playlist.seeds))
+        return Episodes.join([future.result() for future in sizes])
+
+    def _share_out(self, episodes: int) -> list[Integers]:
+        """Neighbouring episodes stay together, so that a network is sent to few workers."""
+        rows, workers = np.arange(episodes), self.workers
+        if self.name == "compiled":  # Few large shares fill the lanes.
+            return np.array_split(rows, min(workers * math.ceil(episodes / workers / COMPILED_SHARE), episodes))
+        shares = []
+        while len(rows):  # Ever smaller shares, so that the workers finish together.
+            size = min(math.ceil(len(rows) / (2 * workers)), GYMNASIUM_SHARE)
+            shares.append(rows[:size])
+            rows = rows[size:]
+        return shares
+
+    def _await(self, futures: Collection[Future[Any]]) -> Iterator[set[Future[Any]]]:
+        """Yields the finished ones now and then, until all are. The first failure is raised."""
+        while True:
+            done, waiting = wait(futures, POLL_SECONDS, FIRST_EXCEPTION)
             self._check()
             self._workers.check()
             for future in done:
                 future.result()
-            if progress:
-                progress(sum(sizes[future] for future in done), sum(sizes.values()))
+            yield done
             if not waiting:
-                return [future.result() for future in sizes]
+                return

@@ -13,6 +13,7 @@ from typing import Any
 from neatscope.errors import NeatscopeError
 
 CONNECT_SECONDS = 8
+DASK_LOGGERS = ("distributed", "distributed.client", "tornado", "tornado.application")
 ONE_BLAS_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -60,7 +61,8 @@ def cluster(address: str) -> Workers:
         from distributed import Client
     except ImportError as error:
         raise NeatscopeError("--scheduler needs Dask; install neatscope with its extra, [cluster]") from error
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for name in DASK_LOGGERS:  # They print tracebacks when a connection drops; `check` gives the cause in a line.
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -19,13 +19,10 @@ from neatscope.tasks.task import Task
 _kept = threading.local()
 
 
-def play(spec: Any, task: Task, playlist: Playlist, check: Callable[[], None]) -> Episodes:
+def play(spec: Any, task: Task, playlist: Playlist) -> Episodes:
     policies = [Policy(network, task) for network in playlist.networks]
-    played = []
-    for owner, seed in zip(playlist.owners.tolist(), playlist.seeds.tolist(), strict=True):
-        check()
-        played.append(play_episode(_environment(spec, task), policies[owner], seed))
-    return Episodes.join(played)
+    episodes = zip(playlist.owners.tolist(), playlist.seeds.tolist(), strict=True)
+    return Episodes.join([play_episode(_environment(spec, task), policies[owner], seed) for owner, seed in episodes])
 
 
 def _environment(spec: Any, task: Task) -> Any:

@@ -9,7 +9,6 @@ from threadpoolctl import threadpool_limits
 
 from neatscope.engines.engine import Engine, Trial
 from neatscope.errors import NeatscopeError, one_line
-from neatscope.modularity.measures import REMEMBERED
 from neatscope.runs.control import Lease, catching_signals, pending_request
 from neatscope.runs.database import BusyError
 from neatscope.runs.referee import Referee
@@ -74,8 +73,9 @@ class _Runner:
             self._clock_start = time.monotonic() - self._writer.seconds
             first = True
             while not (self._at_limit(search) or self._reached_target(search, self._referee)):
-                trials = search.ask(engine.workers)
-                results = engine.evaluate(trials, meanwhile=partial(self._meanwhile, search, trials))
+                workers = engine.workers
+                trials = search.ask(workers)
+                results = engine.evaluate(trials, meanwhile=partial(self._meanwhile, search, trials, workers))
                 self._search = None
                 self._writer.record(search.tell(results), time.monotonic() - self._clock_start)
                 self._search = search
@@ -85,10 +85,9 @@ class _Runner:
                 self._referee.review_if_due()
             self._referee.review()
 
-    def _meanwhile(self, search: Search, trials: list[Trial]) -> None:
+    def _meanwhile(self, search: Search, trials: list[Trial], workers: int) -> None:
         self._check()
-        for start in range(0, min(len(trials), REMEMBERED // 2), 100):
-            search.prepare(trials[start : start + 100])
+        for _ in search.prepare(trials, workers):
             self._check()
 
     def _at_limit(self, search: Search) -> bool:

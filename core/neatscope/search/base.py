@@ -2,7 +2,7 @@
 
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,7 @@ from neatscope.engines.engine import Trial
 from neatscope.errors import NeatscopeError
 from neatscope.genomes.neat_adapter import Genome, seeded, to_network
 from neatscope.genomes.neat_config import build_config
-from neatscope.modularity.measures import partition
+from neatscope.modularity.measures import REMEMBERED, partition
 from neatscope.search.archive import Archive, Candidate, Individual
 from neatscope.search.grid import Cell, qd_score
 from neatscope.search.seeds import EvolvingSeeds
@@ -67,12 +67,13 @@ class Search(ABC):
     @abstractmethod
     def tell(self, results: Sequence[Episodes]) -> Generation: ...
 
-    def prepare(self, trials: Sequence[Trial]) -> None:
-        """Work for `tell` that can be done while the episodes are played."""
+    def prepare(self, trials: Sequence[Trial], workers: int) -> Iterator[None]:
+        """Work that need not wait for the episodes, in short pieces. It changes no result, and may be cut off."""
         steps = [axis.prepare for axis in self.axes if axis.prepare] + [partition] * bool(self.settings.q_importance)
-        for trial in trials:
+        for trial in trials[: REMEMBERED // 2]:
             for step in steps:
                 step(trial.network)
+            yield
 
     def champion(self) -> Candidate:
         return max(self.archive.elites(), key=lambda elite: elite.tally.reward)

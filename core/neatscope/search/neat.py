@@ -1,7 +1,7 @@
 """NEAT, on neat-python's speciation and reproduction."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from itertools import count, cycle
 from typing import Any
@@ -59,6 +59,7 @@ class NeatSearch(Search):
         self._kept: set[int] = set()  # the members that the run file holds
         self._leader: Candidate | None = None
         self._representatives: dict[int, Individual] = {}
+        self._speciated: Any = None  # this generation's species, once they are known
 
     def ask(self, workers: int) -> list[Trial]:
         return [
@@ -77,6 +78,18 @@ class NeatSearch(Search):
         self._population = {member.id: member for member in members}
         self._genomes = {member.id: to_genome(member.network, member.id) for member in members}
 
+    def prepare(self, trials: Sequence[Trial], workers: int) -> Iterator[None]:
+        yield from super().prepare(trials, workers)
+        self._speciated = self._speciate()
+
+    def _speciate(self) -> Any:
+        """Species do not depend on fitness. This works on a copy, since the state may yet be saved."""
+        sorted_out = copy(self._species)
+        sorted_out.species = {key: copy(species) for key, species in self._species.species.items()}
+        sorted_out.indexer = count(self._next_species)
+        sorted_out.speciate(self.config, self._genomes, self.generation)
+        return sorted_out
+
     def tell(self, results: Sequence[Episodes]) -> Generation:
         tallies = [episodes.tally() for episodes in results]
         rewards = self._count(tallies)
@@ -94,8 +107,7 @@ class NeatSearch(Search):
         worst = min(fitnesses.values())
         for key, genome in self._genomes.items():
             genome.fitness = fitnesses.get(key, worst)
-        self._species.indexer = count(self._next_species)
-        self._species.speciate(self.config, self._genomes, self.generation)
+        self._species, self._speciated = self._speciated or self._speciate(), None
         self._next_species = next(self._species.indexer)
         species = len(self._species.species)
         self._reproduce()

@@ -1,7 +1,8 @@
 """MAP-Elites as in the paper: score each genome once, and keep the best of each cell."""
 
+import math
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from neatscope.engines.engine import Trial
@@ -13,6 +14,7 @@ from neatscope.tasks.episodes import Episodes, Tally
 
 CHILDREN, CROSSOVER_RATE, MUTATION_RATE = 12, 0.3, 0.75
 EPISODES_PER_WORKER = 600  # enough to keep the vector lanes full
+STALENESS = 0.25
 
 
 class Recipe(NamedTuple):
@@ -32,6 +34,7 @@ class PaperSearch(Search):
 
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
+        self._bred: dict[Recipe, Individual] = {}  # for the next `ask`
         self._asked: dict[Recipe, Individual] = {}
         self._played: dict[Recipe, tuple[Individual, Tally]] = {}
         self._turnover = 1.0  # the recent share of cells that change in a generation
@@ -42,18 +45,32 @@ class PaperSearch(Search):
             for generation in range(self.generation, self.generation + self._reach(workers)):
                 for recipe in self._recipes(generation):
                     if recipe not in self._played:
-                        self._asked[recipe] = self._breed(recipe, generation)
+                        self._asked[recipe] = self._bred.get(recipe) or self._breed(recipe, generation)
         return [
             Trial(child.network, self.seeds.take(child.id * self.episodes, self.episodes))
             for child in self._asked.values()
         ]
 
+    def prepare(self, trials: Sequence[Trial], workers: int) -> Iterator[None]:
+        """Also breeds the children that are likely to be asked for next, while there is a core to do it on."""
+        yield from super().prepare(trials, workers)
+        self._bred, reach = {}, self._reach(workers)
+        if workers > 1 and self.generation > 0:
+            for generation in range(self.generation + reach, self.generation + 2 * reach):
+                for recipe in self._recipes(generation):
+                    self._bred[recipe] = child = self._breed(recipe, generation)
+                    child.network.wiring.schedule  # noqa: B018 - it is cached, and the engine will want it
+                yield
+
     def _reach(self, workers: int) -> int:
-        """How many generations to breed: no more than helps, or than would waste about a twentieth."""
+        """How many generations to breed: enough to fill the lanes, but only until one is likely to be stale.
+
+        The chance that some child's parent has changed grows with the turnover and the square of that number.
+        """
         if self.generation == 0 or self.settings.engine != "compiled":
             return 1
         useful = workers * EPISODES_PER_WORKER / (CHILDREN * self.episodes)
-        return 1 + int(min(useful, 0.06 / (self._turnover + 1e-9)))
+        return 1 + int(min(useful, math.sqrt(STALENESS / (self._turnover + 1e-9))))
 
     def tell(self, results: Sequence[Episodes]) -> Generation:
         for (recipe, child), episodes in zip(self._asked.items(), results, strict=True):

@@ -7,7 +7,7 @@ import pytest
 
 import agreement
 import neatscope
-from neatscope.engines.compiled.player import Rollout
+from neatscope.engines.compiled.player import Batch, Rollout
 from neatscope.engines.engine import Engine, Trial
 from neatscope.engines.playlist import Playlist
 from neatscope.genomes.neat_adapter import reference_network
@@ -87,10 +87,8 @@ def test_compiled_networks_compute_what_neat_python_does(recurrent):
     used = set()
     for seed in range(150):
         network = random_network(seed, recurrent=recurrent)
-        rollout, theirs = (
-            Rollout(ACROBOT, Playlist([network], np.array([0]), np.array([seed]))),
-            reference_network(network),
-        )
+        rollout = Rollout(Batch(ACROBOT, Playlist([network], np.array([0]), np.array([seed]))))
+        theirs = reference_network(network)
         port = rollout.pool.ports[0]
         rollout.advance(1)
         rollout.pool.values[:] = 0

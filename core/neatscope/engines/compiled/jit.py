@@ -5,7 +5,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.extending import register_jitable
+from numba.extending import intrinsic, register_jitable
 
 from neatscope.engines.compiled.cache import cache_folder
 
@@ -37,6 +37,19 @@ def entry_point(function: Function) -> Function:
         return cast(Function, numba.njit(**_OPTIONS, nogil=True, cache=True)(function))
     finally:
         numba.config.CACHE_DIR = previous
+
+
+def _count_off(typing: Any, counter: Any) -> Any:
+    """Adds one to `counter[0]` and returns what it was. No two threads get the same number."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = context.make_array(counter)(context, builder, arguments[0]).data
+        return builder.atomic_rmw("add", address, context.get_constant(counter.dtype, 1), "monotonic")
+
+    return counter.dtype(counter), emit
+
+
+count_off: Callable[[Array], int] = intrinsic(_count_off)
 
 
 def struct(*floats: str, **others: Any) -> np.dtype[np.void]:

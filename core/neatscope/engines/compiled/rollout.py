@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neatscope.engines.compiled.jit import Array, Record, inlined, struct
+from neatscope.engines.compiled.jit import Array, Record, count_off, inlined, struct
 from neatscope.engines.compiled.networks import Programs, activate
 
 MAX_INPUTS, MAX_OUTPUTS = 24, 4
@@ -17,12 +17,15 @@ PORT = struct(
     observation=(np.float32, MAX_INPUTS), action=(float, MAX_OUTPUTS), effort=(float, MAX_OUTPUTS), reward=float,
     steps=np.int64, done=np.bool_,
 )  # fmt: skip
-COUNTS = struct(started=np.int64, active=np.int64, step_limit=np.int64)
+# An episode's sums stay with its world until it ends, so that threads never write near each other.
+TOTALS = struct(job=np.uint32, reward=float, observations=(float, MAX_INPUTS), efforts=(float, MAX_OUTPUTS))
+COUNTS = struct(active=np.int64, step_limit=np.int64)
 
 
 class Jobs(NamedTuple):
-    """One row for each episode: what to play, and the totals that come out."""
+    """One row for each episode: what to play, and the totals that come out. Several pools may share them."""
 
+    taken: Array  # one number: how many have been started
     networks: Array
     seeds: Array
     returns: Array
@@ -36,7 +39,7 @@ class Pool(NamedTuple):
 
     counts: Array
     order: Array
-    jobs: Array
+    totals: Array
     ports: Array
     values: Array
     pending: Array
@@ -62,50 +65,70 @@ def play_ticks(
     """Steps every world in use up to `ticks` times. Returns whether all episodes are over."""
     counts, order = pool.counts[0], pool.order
     for _ in range(ticks):
-        while counts.active < len(order) and counts.started < len(jobs.seeds):
-            world = order[counts.active]
-            pool.jobs[world] = counts.started
-            for slot in range(pool.values.shape[1]):
-                pool.values[world, slot] = 0.0
-            reset(state, world, pool.ports[world], jobs.seeds[counts.started])
-            counts.active += 1
-            counts.started += 1
+        while counts.active < len(order) and jobs.taken[0] < len(jobs.seeds):
+            job, world = count_off(jobs.taken), order[counts.active]
+            if job < len(jobs.seeds):
+                _clear(pool.totals[world], pool.values[world])
+                pool.totals[world].job = job
+                reset(state, world, pool.ports[world], jobs.seeds[job])
+                counts.active += 1
         if counts.active == 0:
             return True
         for world in order[: counts.active]:
-            _act(programs, jobs, pool.jobs[world], pool.ports[world], pool.values[world], pool.pending)
+            _act(programs, jobs, pool.totals[world], pool.ports[world], pool.values[world], pool.pending)
         advance(state, order[: counts.active], pool.ports)
         for position in range(counts.active - 1, -1, -1):
             world = order[position]
-            if _account(jobs, pool.jobs[world], pool.ports[world], counts.step_limit):
+            if _account(jobs, pool.totals[world], pool.ports[world], counts.step_limit):
+                _hand_in(jobs, pool.totals[world], pool.ports[world].steps)
                 counts.active -= 1
                 order[position], order[counts.active] = order[counts.active], world
     return False
 
 
 @inlined
-def _act(programs: Programs, jobs: Jobs, job: int, port: Record, values: Array, pending: Array) -> None:
+def _clear(totals: Record, values: Array) -> None:
+    totals.reward = 0.0
+    for i in range(MAX_INPUTS):
+        totals.observations[i] = 0.0
+    for i in range(MAX_OUTPUTS):
+        totals.efforts[i] = 0.0
+    for slot in range(len(values)):
+        values[slot] = 0.0
+
+
+@inlined
+def _act(programs: Programs, jobs: Jobs, totals: Record, port: Record, values: Array, pending: Array) -> None:
     inputs, outputs = jobs.observations.shape[1], jobs.efforts.shape[1]
     if port.steps >= 0:
         for i in range(inputs):
             values[i] = port.observation[i]
-        activate(programs, programs.spans[jobs.networks[job]], values, pending)
+        activate(programs, programs.spans[jobs.networks[totals.job]], values, pending)
     for i in range(outputs):
         port.action[i] = values[inputs + i]
         if not math.isfinite(port.action[i]):
-            port.action[i], jobs.returns[job] = 0.0, math.nan
+            port.action[i], totals.reward = 0.0, math.nan
 
 
 @inlined
-def _account(jobs: Jobs, job: int, port: Record, step_limit: int) -> bool:
+def _account(jobs: Jobs, totals: Record, port: Record, step_limit: int) -> bool:
     """Adds a step to the totals. Returns whether the episode is over."""
     port.steps += 1
     if port.steps == 0:
         return False
-    jobs.returns[job] += port.reward
-    jobs.steps[job] = port.steps
+    totals.reward += port.reward
     for i in range(jobs.observations.shape[1]):
-        jobs.observations[job, i] += port.observation[i]
+        totals.observations[i] += port.observation[i]
     for i in range(jobs.efforts.shape[1]):
-        jobs.efforts[job, i] += port.effort[i]
-    return port.done or port.steps >= step_limit or math.isnan(jobs.returns[job])
+        totals.efforts[i] += port.effort[i]
+    return port.done or port.steps >= step_limit or math.isnan(totals.reward)
+
+
+@inlined
+def _hand_in(jobs: Jobs, totals: Record, steps: int) -> None:
+    job = totals.job
+    jobs.returns[job], jobs.steps[job] = totals.reward, steps
+    for i in range(jobs.observations.shape[1]):
+        jobs.observations[job, i] = totals.observations[i] / steps
+    for i in range(jobs.efforts.shape[1]):
+        jobs.efforts[job, i] = totals.efforts[i]
