@@ -196,8 +196,8 @@ async def test_it_asks_before_running_code_that_a_run_names(sessions, monkeypatc
 async def test_bad_files_crashes_and_odd_names_are_shown_as_text(stored):
     (stored / "[red]broken[x].db").write_text("nonsense")
     async with explorer(size=(120, 30)) as user:
-        await user.sees(r"\[red\]broken\[x\] +! invalid")
-        await user.presses("enter", "is not a neatscope run")
+        await user.sees(r"\[red\]broken\[x\] +! invalid[\s\S]*─ \[red\]broken\[x\].db is not a neatscope run")
+        await user.presses("enter", "[▌│] .*neatscope run")
         plot = user.app.screen.query(Plot).first()
         plot.show([Series("odd", 0, [1, 2, 3, 4], [1.0, float("nan"), float("inf"), 2.0])])
         await user.sees("[⠁-⣿]")

@@ -50,7 +50,7 @@ def overview(path: Path) -> Overview:
             return Overview(path, whole.state, tasks, "study", whole.progress, work, whole.error)
         status = session.status()
     except (NeatscopeError, OSError) as error:
-        return Overview(path, "invalid", error=one_line(error))
+        return Overview(path, "invalid", error=one_line(error).replace(str(path), path.name))
     method, work = wording.METHODS[session.algorithm], wording.generation(session, status)
     return Overview(path, status.state, session.task.name, method, status.progress, work, status.error, status)
 

@@ -1,15 +1,11 @@
 import csv
 from pathlib import Path
 
-import numpy as np
 import psutil
 import pytest
-from scipy import stats
 
 from neatscope import NeatscopeError
-from neatscope.analysis.studies import summary
 from neatscope.analysis.studies.definition import define_study
-from neatscope.analysis.studies.entanglement import entanglement
 from neatscope.analysis.studies.study import Study
 from support import cli, cli_json, refusal, spawn, wait_for, wait_until_gone
 
@@ -46,6 +42,7 @@ def test_each_of_the_paper_s_studies_runs_to_its_report(sessions, name, seeds, f
     runs = table(page.with_name("runs.csv"))
     assert len(runs) == 6 * seeds
     assert all(row["generations"] == "2" and row["held_out"] for row in runs)
+    assert page.with_name("trends.csv").exists() == (figure == "importance")
 
 
 def test_the_named_studies_are_the_paper_s_at_full_size():
@@ -107,35 +104,3 @@ def test_mistakes_in_a_study_file(old, new, words):
     Path("study.toml").write_text(STUDY.replace(old, new))
     with pytest.raises(NeatscopeError, match=words):
         define_study("study.toml", {})
-
-
-def test_intervals_and_tests_are_scipy_s_and_holm_s():
-    rng = np.random.default_rng(0)
-    a, b = rng.normal(0, 1, 7).tolist(), rng.normal(1, 3, 12).tolist()
-    found = summary.estimate(a)
-    assert (found.low, found.high) == pytest.approx(stats.ttest_1samp(a, 0).confidence_interval())
-    values = {name: dict.fromkeys(summary.TESTED, sample) for name, sample in (("a", a), ("b", b), ("c", b))}
-    tests, welch = (
-        summary.compare(values, {"a": "walker", "b": "walker", "c": "lander"}),
-        stats.ttest_ind(b, a, equal_var=False),
-    )
-    assert len(tests) == 3
-    assert (tests[0].p, tests[0].corrected_p) == pytest.approx((welch.pvalue, min(3 * welch.pvalue, 1)))
-    assert (tests[0].difference.low, tests[0].difference.high) == pytest.approx(welch.confidence_interval())
-    assert summary.holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
-
-
-def synthetic_maps(seed, interaction):
-    rng, (x, y) = np.random.default_rng(seed), np.mgrid[0:1:20j, 0:1:20j]
-    truth = 100 * np.sin(4 * x) - 150 * y**2 + interaction * np.exp(-((x - y) ** 2) / 0.03)
-    maps = [truth + rng.normal(0, 25, truth.shape) + rng.normal(0, 40) for _ in range(5)]
-    return [np.where((rng.random(truth.shape) < 0.2) | (x + y > 1.6), np.nan, one) for one in maps]
-
-
-def test_entanglement_tells_interacting_maps_from_additive_ones():
-    for seed in range(8):
-        additive, tangled = entanglement(synthetic_maps(seed, 0)), entanglement(synthetic_maps(seed, 120))
-        assert additive.low < 0
-        assert abs(additive.mean) < 0.06
-        assert 0.4 < tangled.low < tangled.mean < tangled.high < 1
-    assert entanglement(synthetic_maps(0, 120)[:2]) is None

@@ -14,8 +14,9 @@ from textual.widgets import Footer
 
 from neatscope.analysis.anatomy import module_label
 from neatscope.analysis.studies import summary
+from neatscope.analysis.studies.inference import Estimate
+from neatscope.analysis.studies.measures import MEASURES
 from neatscope.analysis.studies.study import Study
-from neatscope.analysis.studies.summary import MEASURES
 from neatscope.runs.reader import Run
 from neatscope.runs.records import Status
 from neatscope_tui import chores, wording
@@ -56,9 +57,9 @@ class Findings:
     groups: dict[str, list[Run]]
     statuses: dict[Run, Status]
     curves: dict[str, summary.Curves | None]
-    values: dict[str, dict[str, list[float]]]
+    values: summary.Values
     tests: list[summary.Comparison]
-    estimates: dict[str, dict[str, summary.Estimate]]
+    estimates: dict[str, dict[str, Estimate]]
 
 
 def _gather(groups: dict[str, list[Run]]) -> Findings:
@@ -161,21 +162,14 @@ class StudyScreen(SessionScreen):
                 for index, (name, runs) in enumerate(found.groups.items())
             ]
         )
-        self._tests.show_rows(
-            [
-                (
-                    *(
-                        MEASURES[test.measure],
-                        f"{letters[test.second]} − {letters[test.first]}",
-                        _estimate(test.difference),
-                    ),
-                    *(f"{test.p:.2g}", f"{test.corrected_p:.2g}"),
-                    plain("differs", self.explorer.palette.accent) if test.corrected_p < 0.05 else "undecided",
-                )
-                for test in found.tests
-            ]
-        )
+        self._tests.show_rows([self._test(test, letters) for test in found.tests])
         self._show_condition()
+
+    def _test(self, test: summary.Comparison, letters: dict[str, str]) -> Cells:
+        pair = f"{letters[test.second]} − {letters[test.first]}"
+        verdict = plain("differs", self.explorer.palette.accent) if test.corrected_p < 0.05 else "undecided"
+        p_values = f"{test.effect.p:.2g}", f"{test.corrected_p:.2g}"
+        return MEASURES[test.measure], pair, _estimate(test.effect.size), *p_values, verdict
 
     def _selected(self) -> tuple[str, list[Run]]:
         return list(self._findings.groups.items())[self._conditions.cursor or 0] if self._findings else ("", [])
@@ -236,7 +230,7 @@ class StudyScreen(SessionScreen):
             self.explorer.attempt(write(self._findings))
 
 
-def _estimate(found: summary.Estimate | None) -> str:
+def _estimate(found: Estimate | None) -> str:
     if found is None:
         return ""
     reach = None if found.high is None else found.high - found.mean

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from neatscope.analysis.studies.summary import Estimate, interval
+from neatscope.analysis.studies.inference import Estimate, interval
 from neatscope.genomes.network import Floats
 
 MIN_REPLICATES = 3

@@ -9,7 +9,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from neatscope.analysis.anatomy import module_colour
-from neatscope.analysis.studies.summary import MEASURES, Curves, estimate
+from neatscope.analysis.studies.inference import estimate
+from neatscope.analysis.studies.measures import MEASURES
+from neatscope.analysis.studies.summary import Curves, Values
 from neatscope.genomes.network import Floats
 from neatscope.runs.reader import Run
 
@@ -51,7 +53,7 @@ def curves_figure(curves: Mapping[str, Curves], tasks: Mapping[str, str]) -> Fig
     return figure
 
 
-def importance_figure(values: Mapping[str, Mapping[str, Sequence[float]]], importances: Mapping[str, float]) -> Figure:
+def importance_figure(values: Values, importances: Mapping[str, float]) -> Figure:
     """Each run as a dot, and each condition's mean with its confidence interval."""
     figure, panels = _panels(1, 3)
     for measure, panel in zip(("held_out", "q", "live_q"), panels[0], strict=True):

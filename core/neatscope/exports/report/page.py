@@ -1,199 +1,153 @@
-"""Puts a report together. Its tables hold no times, so the same study gives the same tables."""
+"""What a report says. Its tables hold no times, so the same study gives the same tables."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple
-from functools import partial
 from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from neatscope.analysis.studies import summary
 from neatscope.analysis.studies.entanglement import MIN_REPLICATES, entanglement
-from neatscope.analysis.studies.summary import MEASURES, Estimate, Groups
+from neatscope.analysis.studies.measures import CORRECTED, MEASURES, OF_ELITES, OUTCOMES, all_measures
+from neatscope.analysis.studies.summary import Comparison, Curves, Groups
 from neatscope.errors import NeatscopeError
 from neatscope.exports.formats import write_files
 from neatscope.exports.report import figures
-from neatscope.exports.tables import csv_text
-from neatscope.reading import printable
+from neatscope.exports.report.document import MARK, PAGE, Document, escaped, number, with_interval
 
 CURVE_POINTS = 500
-MARK = "<!-- Written by `neatscope report`, which replaces this page when it is run again. -->"
 
 
 def write_report(title: str, groups: Groups, folder: Path, *, overwrite: bool = False) -> Path:
     """Returns the page's path. An earlier report in `folder` is replaced, but nothing else is."""
-    report = _Report(title, {name: runs for name, runs in groups.items() if runs})
-    page = folder / "report.md"
+    begun = {name: runs for name, runs in groups.items() if runs}
+    curves = {name: found for name, runs in begun.items() if (found := summary.mean_curves(runs, CURVE_POINTS))}
+    if not curves:
+        raise NeatscopeError(f"{title} has no generations yet; there is nothing to report")
+    report = _Report(title, begun)
+    report.add_outcomes()
+    report.add_curves(curves)
+    report.add_importances()
+    report.add_tests()
+    report.add_maps()
+    report.add_elites()
+    page = folder / PAGE
     ours = page.is_file() and page.read_bytes().startswith(MARK.encode())
-    write_files({folder / name: make for name, make in report.files.items()}, overwrite=overwrite or ours)
+    write_files({folder / name: make for name, make in report.files().items()}, overwrite=overwrite or ours)
     return page
 
 
-def _number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.1f}" if abs(value) >= 10 else f"{value:.3f}"
+def _span(counts: Iterable[int]) -> str:
+    low, *higher = sorted(set(counts))
+    return f"{low:,}–{higher[-1]:,}" if higher else f"{low:,}"
 
 
-def format_estimate(found: Estimate | None) -> str:
-    if found is None:
-        return "–"
-    if found.low is None or found.high is None:
-        return _number(found.mean)
-    return f"{_number(found.mean)} [{_number(found.low)}, {_number(found.high)}]"
-
-
-def _text(name: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|#&])", r"\\\1", printable(name))
-
-
-class _Report:
+class _Report(Document):
     def __init__(self, title: str, groups: Groups) -> None:
-        self._groups, self._tasks, self._values = groups, summary.tasks_of(groups), summary.collect(groups)
-        self._lines = [MARK, "", f"# {_text(title)}", ""]
-        self.files: dict[str, Callable[[], str | bytes]] = {}
-        curves = {name: found for name, runs in groups.items() if (found := summary.mean_curves(runs, CURVE_POINTS))}
-        if not curves:
-            raise NeatscopeError(f"{title} has no generations yet; there is nothing to report")
-        self._outcomes()
-        self._curves(curves)
-        self._tests()
-        self._maps()
-        self.files["report.md"] = lambda: "\n".join(self._lines)
+        super().__init__(title)
+        self._groups, self._tasks = groups, summary.tasks_of(groups)
+        self._measures = {run: all_measures(run) for runs in groups.values() for run in runs}
+        self._values = summary.collect(groups, self._measures.__getitem__)
+        self._estimates = summary.estimates(self._values)
 
-    def _section(self, heading: str, words: str) -> None:
-        self._lines += [f"## {heading}", "", words, ""]
+    def _means(self, condition: str, measures: Iterable[str]) -> list[str]:
+        return [with_interval(self._estimates[condition].get(measure)) for measure in measures]
 
-    def _table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-        self._lines += ["| " + " | ".join(map(str, row)) + " |" for row in (header, ["---"] * len(header), *rows)] + [
-            ""
-        ]
-
-    def _csv(self, name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-        self.files[name] = partial(csv_text, header, list(rows))
-
-    def _figure(self, name: str, figure: Figure) -> None:
-        self.files |= {f"{name}.{kind}": partial(figures.figure_bytes, figure, kind) for kind in ("png", "svg")}
-        self._lines += [f"![{name}]({name}.png)", ""]
-
-    def _outcomes(self) -> None:
-        self._section(
+    def add_outcomes(self) -> None:
+        self.section(
             "Outcomes",
             "Means over finished runs, with 95% confidence intervals. *Held-out reward* is the champion's, on unseen "
             "Gymnasium episodes; a run has it once it is verified. *Final* values are those of the last generation's "
             "best genome, whose reward is the one that selected it, and so is too high.",
         )
-        found = summary.estimates(self._values)
-        shown = list(MEASURES)[:5]
-        rows = []
+        rows, each_run = [], []
         for name, runs in self._groups.items():
-            generations = sorted({run.status().generation for run in runs})
-            scale = f"{generations[0]:,}" + (f"–{generations[-1]:,}" if len(generations) > 1 else "")
+            statuses = [run.status() for run in runs]
             done = f"{len(self._values[name]['reward'])} of {len(runs)}"
-            rows.append([_text(name), done, scale, *(format_estimate(found[name].get(measure)) for measure in shown)])
-        self._table(["condition", "runs", "generations", *(MEASURES[measure] for measure in shown)], rows)
-        self._csv(
-            "summary.csv",
-            ("condition", "measure", "mean", "low", "high", "runs"),
-            ((name, measure, *astuple(one)) for name, row in found.items() for measure, one in row.items()),
-        )
-        self._csv(
-            "runs.csv",
-            ("condition", "seed", "generations", "steps", *MEASURES),
-            (
-                (
-                    name,
-                    run.settings["seed"],
-                    status.generation,
-                    status.steps,
-                    *map(summary.final_measures(run).get, MEASURES),
-                )
-                for name, runs in self._groups.items()
-                for run, status in ((run, run.status()) for run in runs)
-            ),
-        )
+            generations = _span(status.generation for status in statuses)
+            rows.append([escaped(name), done, generations, *self._means(name, OUTCOMES)])
+            for run, status in zip(runs, statuses, strict=True):
+                measures = map(self._measures[run].get, MEASURES)
+                each_run.append((name, run.settings["seed"], status.generation, status.steps, *measures))
+        self.table(["condition", "runs", "generations", *OUTCOMES.values()], rows)
+        self.csv("runs", ("condition", "seed", "generations", "steps", *MEASURES), each_run)
+        means = [(name, key, *astuple(one)) for name, row in self._estimates.items() for key, one in row.items()]
+        self.csv("summary", ("condition", "measure", "mean", "low", "high", "runs"), means)
 
-    def _curves(self, curves: dict[str, summary.Curves]) -> None:
-        self._section("Over generations", "The mean over runs, with a band of one standard deviation.")
-        self._figure("curves", figures.curves_figure(curves, self._tasks))
-        self._csv(
-            "curves.csv",
-            (
-                "condition",
-                "generation",
-                "runs",
-                *(f"{field}_{part}" for field in figures.CURVES for part in ("mean", "sd")),
-            ),
-            (
-                (
-                    name,
-                    generation,
-                    one.runs,
-                    *(part[field][i] for field in figures.CURVES for part in (one.means, one.deviations)),
-                )
-                for name, one in curves.items()
-                for i, generation in enumerate(one.generations)
-            ),
-        )
-        settings = {name: runs[0].settings for name, runs in self._groups.items()}
-        importances = {name: own["q_importance"] for name, own in settings.items() if not own["drift"]}
-        if len(set(importances.values())) > 1:
-            self._section("The modularity reward", "Dots are runs; bars are 95% confidence intervals.")
-            self._figure("importance", figures.importance_figure(self._values, importances))
+    def add_curves(self, curves: Mapping[str, Curves]) -> None:
+        self.section("Over generations", "The mean over runs, with a band of one standard deviation.")
+        self.figure("curves", figures.curves_figure(curves, self._tasks))
+        rows = []
+        for name, one in curves.items():
+            columns = [part[field] for field in figures.CURVES for part in (one.means, one.deviations)]
+            rows += [(name, at, one.runs, *values) for at, *values in zip(one.generations, *columns, strict=True)]
+        titles = [f"{field}_{part}" for field in figures.CURVES for part in ("mean", "sd")]
+        self.csv("curves", ("condition", "generation", "runs", *titles), rows)
 
-    def _tests(self) -> None:
-        tests = summary.compare(self._values, self._tasks)
-        self._csv(
-            "tests.csv",
-            ("measure", "first", "second", "difference", "low", "high", "runs", "p", "corrected_p"),
-            ((one.measure, one.first, one.second, *astuple(one.difference), one.p, one.corrected_p) for one in tests),
-        )
-        if not tests:
+    def add_importances(self) -> None:
+        if not (importances := summary.importances_of(self._groups)):
             return
-        self._section(
-            "Tests between conditions",
-            f"Welch's t-tests, with Holm's correction over all {len(tests)}. A difference is the second condition "
-            "minus the first; its interval is not corrected.",
+        self.section(
+            "The modularity reward",
+            "Dots are runs; bars are 95% confidence intervals. The table fits a straight line through all the runs, "
+            "and gives its rise from the lowest importance to the highest.",
         )
-        self._table(
-            ("measure", "first", "second", "difference", "p", "corrected p"),
-            (
-                (
-                    MEASURES[t.measure],
-                    _text(t.first),
-                    _text(t.second),
-                    format_estimate(t.difference),
-                    f"{t.p:.2g}",
-                    f"{t.corrected_p:.2g}",
-                )
-                for t in tests
-            ),
-        )
+        self.figure("importance", figures.importance_figure(self._values, importances))
+        self._add_comparisons("trends", summary.trends(self._values, importances))
 
-    def _maps(self) -> None:
+    def add_tests(self) -> None:
+        if tests := summary.compare(self._values, self._tasks):
+            self.section(
+                "Tests between conditions",
+                f"Welch's t-tests, with Holm's correction over all {len(tests)}. A difference is the second condition "
+                "minus the first. *Detectable* is the least true difference that this many runs would show in four "
+                "studies of five. Neither it nor the interval is corrected.",
+            )
+        self._add_comparisons("tests", tests)
+
+    def _add_comparisons(self, name: str, comparisons: Sequence[Comparison]) -> None:
+        numbers, rows = [], []
+        for one in comparisons:
+            size, p, detectable = one.effect.size, one.effect.p, one.effect.detectable
+            numbers.append((one.measure, one.first, one.second, *astuple(size), p, one.corrected_p, detectable))
+            subject = MEASURES[one.measure], escaped(one.first), escaped(one.second)
+            rows.append((*subject, with_interval(size), f"{p:.2g}", f"{one.corrected_p:.2g}", number(detectable)))
+        subjects = ("measure", "first", "second", "difference")
+        self.csv(name, (*subjects, "low", "high", "runs", "p", "corrected_p", "detectable"), numbers)
+        if rows:
+            self.table((*subjects, "p", "corrected p", "detectable"), rows)
+
+    def add_maps(self) -> None:
         maps, rows, numbers = {}, [], []
         for name, runs in self._groups.items():
-            archives = [run.archive() for run in runs if run.algorithm != "neat"]
-            verified = [
-                one["held_out"]
-                for one, run in zip(archives, runs, strict=False)
-                if "held_out" in summary.final_measures(run)
-            ]
-            if grids := verified or [one["reward"] for one in archives if np.isfinite(one["reward"]).any()]:
+            archives = {run: run.archive() for run in runs if run.algorithm != "neat"}
+            verified = [one["held_out"] for run, one in archives.items() if "held_out" in self._measures[run]]
+            if grids := verified or [one["reward"] for one in archives.values() if np.isfinite(one["reward"]).any()]:
                 maps[name] = runs[0], grids, "held-out reward" if verified else "stored reward (not verified)"
-                tangle, values = entanglement(verified), self._values[name]
-                corrected = [summary.estimate(values[key]) if values[key] else None for key in list(MEASURES)[5:]]
-                rows.append([_text(name), *map(format_estimate, (*corrected, tangle))])
+                tangle = entanglement(verified)
+                rows.append([escaped(name), *self._means(name, CORRECTED), with_interval(tangle)])
                 numbers += [(name, *astuple(tangle))] if tangle else []
         if not maps:
             return
-        self._section(
+        self.section(
             "Maps",
             "*Optimism* is stored minus held-out reward. *Entanglement* is the share of the squared error in "
             "predicting a left-out replicate's held-out rewards that is removed by using both axes together, in "
-            f"place of the sum of their separate effects. It is about 0 for axes that act separately, and needs "
+            "place of the sum of their separate effects. It is about 0 for axes that act separately, and needs "
             f"{MIN_REPLICATES} verified replicates.",
         )
-        self._figure("maps", figures.maps_figure(maps))
-        self._table(["condition", *list(MEASURES.values())[5:], "entanglement"], rows)
-        self._csv("entanglement.csv", ("condition", "entanglement", "low", "high", "runs"), numbers)
+        self.figure("maps", figures.maps_figure(maps))
+        self.table(["condition", *CORRECTED.values(), "entanglement"], rows)
+        self.csv("entanglement", ("condition", "entanglement", "low", "high", "runs"), numbers)
+
+    def add_elites(self) -> None:
+        if verified := [name for name, found in self._estimates.items() if "top_reward" in found]:
+            self.section(
+                "Elites",
+                "The *top stored reward* is the highest that any genome scored while it evolved, which is how the "
+                "paper scores a run. The *dead share* is the part of the elites' total Q that is gone when only live "
+                "connections count. For a map of neurons and Q, the last column is how the Q of each size's best "
+                "elite changes with size.",
+            )
+            rows = [[escaped(name), *self._means(name, OF_ELITES)] for name in verified]
+            self.table(["condition", *OF_ELITES.values()], rows)
