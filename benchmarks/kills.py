@@ -19,7 +19,9 @@ SETTINGS = {"population": 60, "seed": 11}
 
 def kill_and_compare(method, kills, folder, rng):
     """Each life lasts a random time, from before the first save to after a few."""
-    path, calm, settings = folder / f"{method}.db", folder / f"{method}-calm.db", METHODS[method] | SETTINGS
+    path = folder / f"{method}.db"
+    calm = folder / f"{method}-calm.db"
+    settings = METHODS[method] | SETTINGS
     command, reached = ["run", "lander", *flags(**settings, generations=10**9, out=path)], 0
     for _ in range(kills):
         process = spawn(*command, "--headless")

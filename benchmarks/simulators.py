@@ -31,11 +31,9 @@ print(f"{'µs per step':12}{'Gymnasium':>10}{'EnvPool':>10}{'neatscope':>10}{'×
 for name in sys.argv[1:] or TASKS:
     task, (few, many) = TASKS[name], EPISODES[name]
     networks = networks_of(task)
-    slow, peer, ours = (
-        bare_gymnasium_rate(task, networks, few),
-        envpool_rate(task, networks),
-        bare_compiled_rate(task, networks, many),
-    )
+    slow = bare_gymnasium_rate(task, networks, few)
+    peer = envpool_rate(task, networks)
+    ours = bare_compiled_rate(task, networks, many)
     print(
         f"{name:12}{1e6 / slow:10.1f}{1e6 / peer:10.2f}{1e6 / ours:10.3f}{ours / slow:13.1f}{ours / peer:11.1f}",
         flush=True,

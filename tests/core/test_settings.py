@@ -13,7 +13,9 @@ def planned(task="walker", **values):
 
 
 def test_defaults_are_the_paper_s_for_its_methods():
-    paper, neat, tuned = (planned(search="paper").settings, planned("lander", method="neat"), planned().settings)
+    paper = planned(search="paper").settings
+    neat = planned("lander", method="neat")
+    tuned = planned().settings
     assert (paper.axes, paper.generations, paper.episodes, paper.population) == (
         ("torque", "modularity"),
         30_000,

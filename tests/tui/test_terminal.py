@@ -70,3 +70,10 @@ def test_a_terminal_gets_only_what_it_can_show(stored, flags, env, wanted, unwan
     text = re.sub(rb"\x1b\[\d+;\d+H", b"", seen)
     assert re.search(wanted, text)
     assert not re.findall(unwanted, text)
+
+
+def test_keys_that_arrive_together_act_in_order(stored):
+    with Terminal("watch", "paper") as terminal:
+        terminal.expect("champion")
+        terminal.send(b"1\rm")
+        terminal.expect("senses")

@@ -14,6 +14,7 @@ from textual.screen import Screen
 from neatscope.errors import NeatscopeError, one_line
 from neatscope.exports.specimen import Specimen
 from neatscope.reading import printable
+from neatscope.runs.folder import example_sessions, own_sessions
 from neatscope.runs.reader import Run
 from neatscope_tui import palette, sessions, terminal_faults
 from neatscope_tui.assistant import Assistant
@@ -22,6 +23,7 @@ from neatscope_tui.screens.session import SessionScreen
 from neatscope_tui.widgets.banner import Banner
 
 Result = TypeVar("Result")
+EXAMPLE_WORDS = "Press 4 to watch the selected elite. Esc lists the runs, and lets you start your own."
 
 
 class Explorer(App[None]):
@@ -51,6 +53,7 @@ class Explorer(App[None]):
         self._trusted = {subject.task.env_id} if isinstance(subject, Specimen) else set()  # The user typed that one.
         self.analyst, self.recorder, self._labourer = Assistant(), Assistant(), Assistant()
         self.activity = ""
+        self.fault: Exception | None = None
         self.export_format = "json"  # the last one used
         self.animation_level = "none"
         for theme in (palette.DARK, palette.LIGHT):
@@ -73,10 +76,13 @@ class Explorer(App[None]):
         return "enter" if binding.key == "enter" else super().get_key_display(binding)
 
     def on_mount(self) -> None:
-        if self._subject is None:
-            self.go_back()
-        else:
+        if self._subject:
             self.open(self._subject)
+        elif (examples := example_sessions()) and not own_sessions():
+            self.open(examples[0])
+            self.announce(EXAMPLE_WORDS, title="An example run")
+        if len(self.screen_stack) == 1:
+            self.go_back()
 
     def on_unmount(self) -> None:
         for assistant in (self.analyst, self.recorder, self._labourer):
@@ -201,8 +207,6 @@ class Explorer(App[None]):
             super()._handle_exception(error)
         else:
             self.exit(return_code=1)
-
-    fault: Exception | None = None
 
 
 def run_explorer(subject: Path | Specimen | None, *, ascii_only: bool) -> int:

@@ -71,12 +71,10 @@ def make_palette(*, dark: bool, ansi: bool, ascii_only: bool) -> Palette:
     shades = _ASCII_SHADES if ascii_only else _SHADES
     if ansi:
         ramp = tuple((shade, Style(color=_ANSI_RAMP[i * 4 // len(shades)])) for i, shade in enumerate(shades))
-        muted, accent, good, bad = (
-            Style(),
-            Style(color="yellow", bold=True),
-            Style(color="green"),
-            Style(color="red", bold=True),
-        )
+        muted = Style()
+        accent = Style(color="yellow", bold=True)
+        good = Style(color="green")
+        bad = Style(color="red", bold=True)
         modules = tuple(Style(color=name) for name in _ANSI_MODULES)
         return Palette(muted, Style(dim=True), accent, good, bad, Style(reverse=True), modules, ramp)
 

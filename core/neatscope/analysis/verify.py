@@ -67,7 +67,8 @@ def verify(
     if any(count is not None and not 1 <= count <= MAX_EPISODES for count in (episodes, champion_episodes)):
         raise NeatscopeError(f"episodes must be from 1 to {MAX_EPISODES:,}")
     own, generation = run.best(), run.status().generation
-    seeds, final_count = held_out_seeds(episodes or MAP_EPISODES), champion_episodes or CHAMPION_EPISODES
+    seeds = held_out_seeds(episodes or MAP_EPISODES)
+    final_count = champion_episodes or CHAMPION_EPISODES
     with Engine(run.task, engine or run.settings["engine"], workers=workers, scheduler=scheduler) as player:
         stage = "compiling the simulator" if player.must_compile() else "scoring the map"
         progress(stage, 0, 1)

@@ -15,7 +15,9 @@ class Policy:
 
     def __init__(self, network: Network, task: Task) -> None:
         task.check_fit(len(network.wiring.inputs), len(network.wiring.outputs))
-        self.task, self.net, self._recurrent = task, reference_network(network), network.wiring.recurrent
+        self.task = task
+        self.net = reference_network(network)
+        self._recurrent = network.wiring.recurrent
 
     def __call__(self, observation: ArrayLike) -> Any:
         # Python floats: given float32, neat-python would compute in float32, and episodes are chaotic.

@@ -17,10 +17,8 @@ def graphml(specimen: Specimen) -> str:
 
     anatomy, wiring = Anatomy(specimen.network, specimen.task), specimen.network.wiring
     live = live_partition(specimen.network)
-    graph, live_module_of = (
-        networkx.DiGraph(name=printable(specimen.name), q=anatomy.partition.q, live_q=live.q),
-        live.module_of(),
-    )
+    graph = networkx.DiGraph(name=printable(specimen.name), q=anatomy.partition.q, live_q=live.q)
+    live_module_of = live.module_of()
     biases = dict(zip(wiring.neurons, specimen.network.biases.tolist(), strict=True))
     for kind, nodes in (("input", wiring.inputs), ("hidden", wiring.hidden), ("output", wiring.outputs)):
         for node in nodes:

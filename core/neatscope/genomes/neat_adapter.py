@@ -62,7 +62,8 @@ class Genome(neat.DefaultGenome):  # type: ignore[misc]
         flip = random.random
         for key, gene in fitter.connections.items():
             mate = other.connections.get(key, gene)
-            weight, enabled = ((gene if flip() > 0.5 else mate).weight, (gene if flip() > 0.5 else mate).enabled)
+            weight = (gene if flip() > 0.5 else mate).weight
+            enabled = (gene if flip() > 0.5 else mate).enabled
             self.connections[key] = Connection(key, weight, enabled)
         for key, node in fitter.nodes.items():
             self.nodes[key] = node.crossover(other.nodes.get(key, node))

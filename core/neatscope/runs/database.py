@@ -13,6 +13,7 @@ from neatscope.errors import NeatscopeError
 APPLICATION_ID = int.from_bytes(b"neat")
 FORMAT_VERSION = 1
 PATIENCE_SECONDS = 10.0
+READ_ONLY_MARK = ".read-only"  # a file that guards the runs of its folder, since git keeps no such permission
 
 _SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
@@ -52,6 +53,14 @@ class ReadOnlyError(NeatscopeError):
     """The file, or its folder, cannot be written."""
 
 
+def _is_guarded(path: Path) -> bool:
+    return path.resolve().with_name(READ_ONLY_MARK).exists()
+
+
+def _read_only(path: Path) -> ReadOnlyError:
+    return ReadOnlyError(f"{path} is read-only; `neatscope snapshot` makes a copy of your own")
+
+
 @contextmanager
 def _explained(path: Path) -> Iterator[None]:
     try:
@@ -66,7 +75,7 @@ def _explained(path: Path) -> Iterator[None]:
                 "copy it and its -journal file to a folder that you can write to"
             ) from error
         if name.startswith("SQLITE_READONLY"):
-            raise ReadOnlyError(f"{path} is read-only; `neatscope snapshot` makes a copy of your own") from error
+            raise _read_only(path) from error
         if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
             raise NeatscopeError(f"cannot write {path}: {error}; free some disk space, then resume") from error
         if name.startswith("SQLITE_CANTOPEN"):
@@ -104,6 +113,8 @@ def check_format(path: Path) -> None:
 @contextmanager
 def transaction(path: Path, *, write: bool = False, patience: float = PATIENCE_SECONDS) -> Iterator[sqlite3.Connection]:
     """A connection for one short piece of work, so that no lock is held between them."""
+    if write and _is_guarded(path):
+        raise _read_only(path)
     with _explained(path), _open(path, "rw", patience) as database:
         database.execute("BEGIN EXCLUSIVE" if write else "BEGIN")
         yield database
@@ -119,6 +130,8 @@ def refuse_existing(path: Path) -> None:
 def _appearing_whole(path: Path) -> Iterator[sqlite3.Connection]:
     """A new database that takes its name only when it is complete."""
     refuse_existing(path)
+    if _is_guarded(path):
+        raise NeatscopeError(f"{path.parent} is marked read-only; choose another folder")
     draft = path.with_name(f".{os.getpid()}-{id(path)}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -9,6 +9,7 @@ from neatscope.errors import NeatscopeError, unknown
 
 SUFFIX = ".db"
 STUDY_FILE = "study.json"
+EXAMPLES = "examples"
 
 
 def sessions_folder() -> Path:
@@ -25,15 +26,22 @@ def is_study(path: Path) -> bool:
     return (path / STUDY_FILE).is_file()
 
 
-def list_sessions(folder: Path | None = None) -> list[Path]:
-    """Run files and study folders, the most recently changed first, and then the shipped examples."""
-    folder = folder or sessions_folder()
+def _sessions_in(folder: Path) -> list[Path]:
+    return [path for path in folder.glob("*") if (path.suffix == SUFFIX and path.is_file()) or is_study(path)]
 
-    def newest_first(place: Path) -> list[Path]:
-        found = [path for path in place.glob("*") if (path.suffix == SUFFIX and path.is_file()) or is_study(path)]
-        return sorted(found, key=lambda path: path.stat().st_mtime, reverse=True)
 
-    return newest_first(folder) + newest_first(folder / "examples")
+def own_sessions() -> list[Path]:
+    """Run files and study folders, the most recently changed first."""
+    return sorted(_sessions_in(sessions_folder()), key=lambda path: path.stat().st_mtime, reverse=True)
+
+
+def example_sessions() -> list[Path]:
+    """Those that a checkout ships, by name."""
+    return sorted(_sessions_in(sessions_folder() / EXAMPLES))
+
+
+def list_sessions() -> list[Path]:
+    return own_sessions() + example_sessions()
 
 
 def find_session(name: str | Path | None, *, studies: bool | None = False) -> Path:
@@ -45,7 +53,7 @@ def find_session(name: str | Path | None, *, studies: bool | None = False) -> Pa
         return (studies is not True and path.is_file()) or (studies is not False and is_study(path))
 
     if name is not None:
-        for place in (Path(name).expanduser(), folder / name, folder / "examples" / name):
+        for place in (Path(name).expanduser(), folder / name, folder / EXAMPLES / name):
             for path in (place, Path(f"{place}{SUFFIX}")):
                 if fits(path):
                     return path

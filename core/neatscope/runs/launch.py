@@ -92,7 +92,8 @@ def request(path: Path, wish: Request | None, *, name: str, state: Callable[[], 
     if not is_owned(path):
         raise NeatscopeError(f"{name} is not running; it is {state()}")
     leave_request(path, wish)
-    deadline, wanted = (time.monotonic() + ANSWER_SECONDS, {"pause": "paused", None: "running", "stop": None}[wish])
+    deadline = time.monotonic() + ANSWER_SECONDS
+    wanted = {"pause": "paused", None: "running", "stop": None}[wish]
     while is_owned(path) and (wanted is None or state() != wanted) and time.monotonic() < deadline:
         time.sleep(0.05)
     return state()

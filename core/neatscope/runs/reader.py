@@ -69,10 +69,8 @@ class Run:
             best = champion and self._describe(connection, *champion)
         state, error = progress["state"], progress["error"]
         if state in ("running", "paused") and not owned and not control.is_owned(self.path):
-            state, error = (
-                "crashed",
-                control.last_words(self.path) or "its process was killed, or its machine went down",
-            )
+            state = "crashed"
+            error = control.last_words(self.path) or "its process was killed, or its machine went down"
         phase = progress["phase"] if state == "running" else ""
         if not recent:
             return Status(state, phase, error, 0, 0, 0, 0.0, 0.0, None, None, 0.0, 0.0, None)

@@ -130,7 +130,8 @@ class _Runner:
     def _try_to_save(self, state: str, error: str = "") -> bool:
         """False if a reader is in the way. That never ends a run: the work waits in memory."""
         progress = {"state": state, "phase": self._phase if state == "running" else "", "error": error}
-        search, champion = self._search, self._referee.champion() if self._referee and self._search else None
+        search = self._search
+        champion = self._referee.champion() if self._referee and self._search else None
         try:
             self._writer.save(progress, search.state() if search else None, champion, PATIENCE_SECONDS)
         except BusyError:

@@ -75,7 +75,8 @@ def test_silencing_holds_an_input_or_an_output_at_its_mean(recurrent):
 @pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
 def test_a_replay_is_the_gymnasium_episode(task):
     network = neatscope.load_controller(CONTROLLERS / task.name / f"{task.name}-01.json")
-    replay, played = (record(network, task, 4), neatscope.score(network, task, [4], engine="gymnasium", workers=1))
+    replay = record(network, task, 4)
+    played = neatscope.score(network, task, [4], engine="gymnasium", workers=1)
     assert (sum(replay.rewards.tolist()), len(replay.shapes)) == (pytest.approx(played.returns[0]), played.steps[0])
     assert replay.shapes[0] != replay.shapes[-1]
 

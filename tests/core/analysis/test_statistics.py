@@ -64,7 +64,8 @@ def synthetic_maps(seed, interaction):
 
 def test_entanglement_tells_interacting_maps_from_additive_ones():
     for seed in range(8):
-        additive, tangled = entanglement(synthetic_maps(seed, 0)), entanglement(synthetic_maps(seed, 120))
+        additive = entanglement(synthetic_maps(seed, 0))
+        tangled = entanglement(synthetic_maps(seed, 120))
         assert additive.low < 0
         assert abs(additive.mean) < 0.06
         assert 0.4 < tangled.low < tangled.mean < tangled.high < 1

@@ -125,7 +125,8 @@ def test_the_modularity_reward_follows_the_corrected_equation():
 
 
 def test_the_paper_s_search_makes_twelve_children_at_its_rates():
-    search, origins = (make_search(plan(search="paper", engine="gymnasium", episodes=None, population=None)), Counter())
+    search = make_search(plan(search="paper", engine="gymnasium", episodes=None, population=None))
+    origins = Counter()
     trials, _ = advance(search, lambda trial: 0)
     assert (len(trials), len(trials[0].seeds)) == (400, 6)
     for _ in range(150):
@@ -167,7 +168,8 @@ def test_drift_gives_the_figures_of_neat_python_0_92():
 def test_drift_ignores_reward():
     first, second = (make_search(plan(method="neat", drift=True)) for _ in range(2))
     for _ in range(8):
-        one, other = (advance(first, lambda trial: trial.network.biases[0])[1], advance(second, lambda trial: 0)[1])
+        one = advance(first, lambda trial: trial.network.biases[0])[1]
+        other = advance(second, lambda trial: 0)[1]
         assert one.leader.individual.network.wiring == other.leader.individual.network.wiring
 
 
@@ -215,10 +217,10 @@ def test_edits_leave_a_sound_network():
 
 @pytest.mark.parametrize("change", ["prune", "split", "bypass"])
 def test_an_edit_keeps_the_output_at_the_mean_input(change):
-    network, means = (
-        build(2, 1, {(-1, 0): 0.3, (-2, 0): -0.2, (-1, 4): 0.5, (4, 0): 0.0 if change == "prune" else 0.4}, {4: 0.1}),
-        [0.5, -0.8],
+    network = build(
+        2, 1, {(-1, 0): 0.3, (-2, 0): -0.2, (-1, 4): 0.5, (4, 0): 0.0 if change == "prune" else 0.4}, {4: 0.1}
     )
+    means = [0.5, -0.8]
     for seed in range(10):
         getattr(draft := Draft(network, np.array(means), random.Random(seed), 9), change)()
         assert draft.network().wiring != network.wiring

@@ -125,7 +125,8 @@ def analyse(
         specimen = _specimens([name], task, env_args)[0]
     else:
         run = Run(find_session(name))
-        specimen, engine = (Specimen.of_elite(pick_elite(run, cell, generation)), engine or run.settings["engine"])
+        specimen = Specimen.of_elite(pick_elite(run, cell, generation))
+        engine = engine or run.settings["engine"]
     network = specimen.network
     with progress_display(quiet=True) as show, blaming(specimen.name):
         show("rewiring", 0.0)

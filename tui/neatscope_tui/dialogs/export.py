@@ -10,8 +10,10 @@ from neatscope.exports import formats
 from neatscope.exports.formats import FORMATS, Files
 from neatscope.runs.reader import Run
 from neatscope_tui import chores, wording
-from neatscope_tui.dialogs.dialog import Choice, Field, Form, Question, text_field
+from neatscope_tui.dialogs.dialog import Question
+from neatscope_tui.dialogs.form import Field, Form, text_field
 from neatscope_tui.panes.pane import Selection
+from neatscope_tui.widgets.choice import Choice
 from neatscope_tui.widgets.drawing import explorer_of
 
 
@@ -59,8 +61,8 @@ class ExportDialog(Form[bool]):
         return f"{wording.plural(len(paths), 'file')}: {summary}. Relative to {Path.cwd()}"
 
     async def submit(self) -> bool | None:
-        explorer, task = explorer_of(self), (self._file or self._run)
-        if task and FORMATS[self._format.value].evaluates and not await explorer.consents([task.task.env_id]):
+        explorer, subject = explorer_of(self), self._file or self._run
+        if subject and FORMATS[self._format.value].evaluates and not await explorer.consents([subject.task.env_id]):
             return None
         plan = self._plan(Path(self.value("path")).expanduser() if self.value("path") else None)
         try:

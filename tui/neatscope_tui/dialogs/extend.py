@@ -8,7 +8,7 @@ from neatscope.errors import NeatscopeError
 from neatscope.runs.reader import Run
 from neatscope.settings import LIMITS, validate_settings
 from neatscope_tui import sessions, wording
-from neatscope_tui.dialogs.dialog import Form, text_field
+from neatscope_tui.dialogs.form import Form, text_field
 
 
 class ExtendDialog(Form[bool]):

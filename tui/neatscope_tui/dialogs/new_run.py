@@ -15,7 +15,8 @@ from neatscope.settings import parse_env_args, validate_settings
 from neatscope.tasks.descriptors import descriptors_for
 from neatscope.tasks.task import TASKS, WALKER
 from neatscope_tui import chores, wording
-from neatscope_tui.dialogs.dialog import Choice, Field, Form, text_field
+from neatscope_tui.dialogs.form import Field, Form, text_field
+from neatscope_tui.widgets.choice import Choice
 from neatscope_tui.widgets.drawing import explorer_of
 
 OTHER = "other"
@@ -85,7 +86,8 @@ class NewRunDialog(Form[Path]):
         name, method = self.value("task"), self.value("method")
         if self._offered == f"{name} {method}":
             return
-        self._offered, task = (f"{name} {method}", TASKS.get(name) or replace(WALKER, family="", behaviour="neurons"))
+        self._offered = f"{name} {method}"
+        task = TASKS.get(name) or replace(WALKER, family="", behaviour="neurons")
         for key in ("env", "env_args", "reward_bounds"):
             self.query_one(f"#{key}-row").display = name == OTHER
         names = [descriptor.name for descriptor in descriptors_for(task)]

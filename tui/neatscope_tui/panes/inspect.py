@@ -3,42 +3,22 @@
 from functools import partial
 from typing import ClassVar
 
-from rich.style import Style
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 
-from neatscope.analysis.anatomy import Anatomy, module_label
+from neatscope.analysis.anatomy import Anatomy
 from neatscope.analysis.lesions import Lesion, lesion_modules
 from neatscope.errors import NeatscopeError
 from neatscope.modularity.chance import Chance, against_chance
-from neatscope.modularity.measures import live_partition, partition
-from neatscope_tui import wording
+from neatscope_tui.panes.captions import ANCESTRY_COLUMNS, MODULE_COLUMNS, Captions, ancestry_row
 from neatscope_tui.panes.pane import Pane, Selection
-from neatscope_tui.widgets.drawing import Words, explorer_of, join, plain
-from neatscope_tui.widgets.network import Diagram, Matrix, NetworkView
-from neatscope_tui.widgets.table import Cells, Column, Table
-
-MODULE_COLUMNS = (
-    Column("", 2),
-    Column("drives", 21, stretch=True),
-    Column("inputs", 6, right=True, spare=2),
-    Column("hidden", 6, right=True, spare=3),
-    Column("own/cut", 7, right=True, spare=1),
-    Column("of Q", 5, right=True),
-    Column("silenced", 9, right=True),
-    Column("vs random", 10, right=True),
-    Column("senses", 20, spare=4, stretch=True),
-)
-ANCESTRY_COLUMNS = (
-    Column("born", 7, right=True),
-    Column("made by", 21, stretch=True),
-    Column("Q", 5, right=True),
-    Column("live Q", 6, right=True),
-    Column("hidden", 6, right=True),
-    Column("links", 5, right=True),
-)
+from neatscope_tui.widgets.diagram import Diagram
+from neatscope_tui.widgets.drawing import Words, explorer_of, plain
+from neatscope_tui.widgets.matrix import Matrix
+from neatscope_tui.widgets.network import NetworkView
+from neatscope_tui.widgets.table import Table
 
 
 class InspectPane(Pane):
@@ -108,17 +88,10 @@ class InspectPane(Pane):
         if wanted != self._shown:
             self._shown, self._node, self._modules.cursor = wanted, None, None
             specimen, elite = self.selection.specimen(), self.selection.elite
-            self._anatomy = (
-                Anatomy(specimen.network, specimen.task, live=self.selection.live_modules) if specimen else (None)
-            )
-            line = elite.run.ancestry(elite.id) if elite else []
+            live = self.selection.live_modules
+            self._anatomy = Anatomy(specimen.network, specimen.task, live=live) if specimen else None
             self._ancestry.cursor = None
-            self._ancestry.show_rows(
-                [
-                    (f"{a.born:,}", a.origin, f"{a.q:.3f}", f"{a.live_q:.3f}", str(a.hidden), str(a.connections))
-                    for a in line
-                ]
-            )
+            self._ancestry.show_rows([ancestry_row(one) for one in elite.run.ancestry(elite.id)] if elite else [])
             self._analyse()
             self.on_resize()
         self._show()
@@ -155,98 +128,40 @@ class InspectPane(Pane):
 
     def _show(self) -> None:
         anatomy, module = self._anatomy, self._modules.cursor
+        chosen: frozenset[int] = frozenset()
         if anatomy is None:
             self._facts.show([plain("Nothing is selected. Press 2, and pick a filled cell.", self.palette.muted)])
             self._detail.show([])
-            chosen: frozenset[int] = frozenset()
+            self._modules.show_rows([])
         else:
-            chosen = frozenset(
-                [self._node] if self._node is not None else () if module is None else anatomy.modules[module].nodes
+            if self._node is not None:
+                chosen = frozenset([self._node])
+            elif module is not None:
+                chosen = frozenset(anatomy.modules[module].nodes)
+            captions = Captions(anatomy, self.palette)
+            self._facts.show(
+                captions.summary(self.selection.elite, self._chances.get(self._shown), self.app.size.width)
             )
-            self._facts.show(self._summary(anatomy))
-            self._detail.show(self._explain(anatomy))
+            self._detail.show(self._explain(captions))
+            self._modules.show_rows([captions.module_row(i, self._lesion(i)) for i in range(len(anatomy.modules))])
         lesions = self._lesions.get(self._shown, "")
-        self._modules.show_rows([self._module_row(anatomy, i) for i in range(len(anatomy.modules))] if anatomy else [])
         self._modules.border_subtitle = plain(lesions if isinstance(lesions, str) else "")
         for view in (self._diagram, self._matrix):
             view.show(anatomy, chosen, self._node)
-
-    def _summary(self, anatomy: Anatomy) -> list[Text]:
-        elite, muted, network = self.selection.elite, self.palette.muted, anatomy.network
-        where = (
-            "cell {},{}".format(*elite.cell)
-            if elite and elite.cell
-            else f"born in gen {elite.born:,}"
-            if elite
-            else anatomy.task.name
-        )
-        scores = (
-            [
-                plain(elite.score),
-                plain(wording.fitted(f"held out {wording.held_out(elite)}", self.app.size.width), muted),
-            ]
-            if elite
-            else []
-        )
-        chance = self._chances.get(self._shown)
-        measures = [f"Q {partition(network).q:.2f}", f"live Q {live_partition(network).q:.2f}"]
-        measures[anatomy.live] += f" ({wording.chance(chance) if chance else 'chance …'})"
-        size = plain(wording.size(len(anatomy.wiring.hidden), len(anatomy.weights)), muted)
-        drives = [
-            plain(f"{module_label(index)} → {outputs}", self.palette.module(index))
-            for index in range(len(anatomy.modules))
-            if (outputs := _names(anatomy, index, anatomy.wiring.outputs))
-        ]
-        return [join([plain(where, Style(bold=True)), *scores]), join([*map(plain, measures), size]), join(drives)]
 
     def _lesion(self, index: int) -> Lesion | None:
         lesions = self._lesions.get(self._shown)
         return lesions[index] if isinstance(lesions, list) else None
 
-    def _module_row(self, anatomy: Anatomy, index: int) -> Cells:
-        module, wiring, lesion = anatomy.modules[index], anatomy.wiring, self._lesion(index)
-        return (
-            plain(module_label(index), self.palette.module(index) + Style(bold=True)),
-            _names(anatomy, index, wiring.outputs) or "–",
-            *(str(len(anatomy.members(index, kind))) for kind in (wiring.inputs, wiring.hidden)),
-            f"{module.inner}/{module.outer}",
-            f"{module.q_share:.2f}",
-            f"{lesion.change.reward:+.0f} ± {lesion.change.error:.0f}" if lesion else "…",
-            f"{lesion.excess:+.0f} ± {lesion.excess_error:.0f}" if lesion else "…",
-            _names(anatomy, index, wiring.inputs) or "–",
-        )
-
-    def _explain(self, anatomy: Anatomy) -> list[Text]:
-        node, module, names = self._node, self._modules.cursor, anatomy.names
-        if node is not None:
-            links = sorted(anatomy.weights.items(), key=lambda item: -abs(item[1]))
-            sides = [
-                f"{word} " + ", ".join(found)
-                for word, own in (("from", 1), ("to", 0))
-                if (found := [f"{names[link[1 - own]]} {weight:+.2f}" for link, weight in links if link[own] == node])
-            ]
-            biases = dict(zip(anatomy.wiring.neurons, anatomy.network.biases, strict=True))
-            title = f"{names[node]} (node {node}" + (f", bias {biases[node]:+.2f})" if node in biases else ")")
-            head = plain(title, self.palette.module(anatomy.module_of.get(node)))
-            return [join([head, plain(sides[0] if sides else "has no links")]), *map(plain, sides[1:])]
-        if module is not None:
-            lesion, head = (self._lesion(module), plain(f"module {module_label(module)}", self.palette.module(module)))
-            effect = (
-                f"{lesion.verdict}; silenced {lesion.change.reward:+.0f} ± {lesion.change.error:.0f}" if lesion else ""
-            )
-            return [
-                join([head, plain(effect)]),
-                plain(f"senses {_names(anatomy, module, anatomy.wiring.inputs) or 'nothing'}"),
-            ]
-        more = (
-            []
-            if self._wide
-            else [plain("Tab shows the weights, the module table and the ancestry.", self.palette.muted)]
-        )
-        return [
-            plain("Arrows select a neuron. m selects a module, and says whether it matters.", self.palette.muted),
-            *more,
-        ]
+    def _explain(self, captions: Captions) -> list[Text]:
+        if self._node is not None:
+            return captions.neuron(self._node)
+        if (module := self._modules.cursor) is not None:
+            return captions.module(module, self._lesion(module))
+        tips = ["Arrows select a neuron. m selects a module, and says whether it matters."]
+        if not self._wide:
+            tips.append("Tab shows the weights, the module table and the ancestry.")
+        return [plain(tip, self.palette.muted) for tip in tips]
 
     def _pick(self, node: int | None, module: int | None = None) -> None:
         self._node, self._modules.cursor = node, module
@@ -282,7 +197,3 @@ class InspectPane(Pane):
     def on_table_moved(self, message: Table.Moved) -> None:
         if message.table is self._modules:
             self._pick(None, self._modules.cursor)
-
-
-def _names(anatomy: Anatomy, module: int, kind: tuple[int, ...]) -> str:
-    return ", ".join(anatomy.names[node] for node in anatomy.members(module, kind))

@@ -18,9 +18,9 @@ from neatscope.runs.records import Elite
 from neatscope.search.grid import Cell
 from neatscope_tui import wording
 from neatscope_tui.panes.pane import Pane, Selection
+from neatscope_tui.widgets.diagram import Diagram
 from neatscope_tui.widgets.drawing import Words, explorer_of, join, plain, retitle
 from neatscope_tui.widgets.heatmap import Heatmap
-from neatscope_tui.widgets.network import Diagram
 from neatscope_tui.widgets.plot import Plot, Series, round_ticks
 from neatscope_tui.widgets.slider import Slider
 
@@ -68,7 +68,8 @@ class MapPane(Pane):
         self._elites: dict[Cell, Elite] = {}
         self._past: int | None = None  # the generation shown, unless it is the latest
         self._colouring, self._zoomed, self._placed = 0, False, False
-        self._heatmap, self._timeline = Heatmap(run.grid, run.axes), Slider(id="timeline", classes="panel")
+        self._heatmap = Heatmap(run.grid, run.axes)
+        self._timeline = Slider(id="timeline", classes="panel")
         self._card, self._sketch = Words(id="card", classes="panel"), Diagram(id="sketch", sketch=True)
         self._profile = Plot("")  # It takes the lines that are left over when the map's rows are all alike.
         retitle(self._profile, f"best reward at each {run.axes[1].label}")
@@ -117,7 +118,8 @@ class MapPane(Pane):
             rows[y] = max(rows.get(y, elite.reward), elite.reward)
         step, heights = self._run.axes[1].top / self._run.grid[1], sorted(rows)
         self._profile.show([Series("", 0, [(y + 0.5) * step for y in heights], [round(rows[y], 1) for y in heights])])
-        self._profile_timer, self._profile_delay = (None, PROFILE_SECONDS if self._past is None else SKETCH_SECONDS)
+        self._profile_timer = None
+        self._profile_delay = PROFILE_SECONDS if self._past is None else SKETCH_SECONDS
 
     def _paint(self) -> None:
         name, measure = list(COLOURINGS.items())[self._colouring]
@@ -134,9 +136,8 @@ class MapPane(Pane):
         cell = self._heatmap.cursor
         self.selection.elite = elite = self._elites.get(cell)
         best = self.selection.status and self.selection.status.best
-        notes = ["champion"] * bool(elite and best and elite.id == best.id) + ["marked"] * (
-            cell in self.selection.marked
-        )
+        notes = ["champion"] if elite and best and elite.id == best.id else []
+        notes += ["marked"] if cell in self.selection.marked else []
         retitle(self._card, " · ".join(["cell {},{}".format(*cell), *notes]))
         self._card.show(self._facts(elite))
         if self._sketch_timer:
@@ -242,7 +243,7 @@ class MapPane(Pane):
     def on_slider_dragged(self, message: Slider.Dragged) -> None:
         self._travel(round(message.share * self._latest()))
 
-    def on_heatmap_picked(self, message: Heatmap.Picked) -> None:
+    async def on_heatmap_picked(self, message: Heatmap.Picked) -> None:
         self._go(message.cell)
         if message.twice:
-            self.action_open()
+            await self.action_open()

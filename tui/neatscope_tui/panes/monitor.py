@@ -65,7 +65,7 @@ class MonitorPane(Pane, can_focus=False):
         yield self._table
 
     def take_focus(self) -> None:
-        self._table.focus()
+        self.screen.set_focus(self._table)
 
     def leave(self) -> None:
         self._plots_due = 0.0
@@ -97,24 +97,16 @@ class MonitorPane(Pane, can_focus=False):
         about = (
             f"{run.task.name}, {wording.METHODS[run.algorithm]}, {run.settings['engine']}, seed {run.settings['seed']}"
         )
-        work = f"{status.progress:.0%} done: {wording.count(status.steps)} steps in {wording.duration(status.seconds)}"
+        work = f"{status.progress:.0%} done: {wording.work(status)}"
         lines = [plain(about, muted), join([plain(work), plain(wording.pace(status))])]
         if best := status.best:
+            held_out = wording.fitted(wording.held_out(best), self.app.size.width)
             lines.append(
-                join(
-                    [
-                        plain("best", muted),
-                        plain(best.score),
-                        plain(" held out", muted),
-                        plain(wording.fitted(wording.held_out(best), self.app.size.width)),
-                    ],
-                    " ",
-                )
+                join([plain("best", muted), plain(best.score), plain(" held out", muted), plain(held_out)], " ")
             )
         if status.error:
-            lines += plain(f"crashed: {status.error}. Press p to resume.", self.palette.bad).wrap(
-                self.app.console, self.app.size.width - 2
-            )
+            cause = plain(f"crashed: {status.error}. Press p to resume.", self.palette.bad)
+            lines += cause.wrap(self.app.console, self.app.size.width - 2)
         return lines
 
     def _fetch(self, rows: range) -> list[Cells]:
@@ -139,12 +131,12 @@ class MonitorPane(Pane, can_focus=False):
         if self._table.count:
             self.selection.elite = self._run.leader((self._table.cursor or 0) + self._run.first_generation)
 
-    def on_table_chosen(self) -> None:
-        self.action_open()
+    async def on_table_chosen(self) -> None:
+        await self.action_open()
 
-    def action_open(self) -> None:
+    async def action_open(self) -> None:
         self.on_table_moved()
-        super().action_open()
+        await super().action_open()
 
 
 def _cells(row: Row) -> Cells:

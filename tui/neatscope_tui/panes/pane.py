@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from textual.message import Message
 from textual.widget import Widget
 
 from neatscope.exports.specimen import Specimen
@@ -45,9 +44,6 @@ class Selection:
 class Pane(Widget, can_focus=True):
     HELP: ClassVar[str]
 
-    class Opened(Message):
-        """The user wants the selected network inspected."""
-
     def __init__(self, selection: Selection) -> None:
         super().__init__()
         self.selection = selection
@@ -68,7 +64,8 @@ class Pane(Widget, can_focus=True):
         return False
 
     def take_focus(self) -> None:
-        self.focus()
+        """At once, so that keys that were typed ahead on a slow link reach this pane."""
+        self.screen.set_focus(self)
 
-    def action_open(self) -> None:
-        self.post_message(self.Opened())
+    async def action_open(self) -> None:
+        await self.run_action("screen.inspect")

@@ -15,7 +15,8 @@ from neatscope_tui import chores
 from neatscope_tui.panes.pane import Pane, Selection
 from neatscope_tui.widgets.drawing import explorer_of, plain, retitle
 from neatscope_tui.widgets.slider import Slider
-from neatscope_tui.widgets.stage import Stage, Trace, Traces
+from neatscope_tui.widgets.stage import Stage
+from neatscope_tui.widgets.traces import Trace, Traces
 
 FRAMES_PER_SECOND = 12
 SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0)
@@ -40,7 +41,9 @@ class ReplayPane(Pane):
 
     def __init__(self, selection: Selection) -> None:
         super().__init__(selection)
-        self._stage, self._traces, self._slider = Stage(selection.subject.task.family), Traces(), Slider(id="progress")
+        self._stage = Stage(selection.subject.task.family)
+        self._traces = Traces()
+        self._slider = Slider(id="progress")
         self._traces.border_title = "outputs, and each module's activity"
         self._shown: object = None
         self._anatomy: Anatomy | None = None

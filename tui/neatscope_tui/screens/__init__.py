@@ -1,1 +1,1 @@
-"""The explorer's screens and dialogs."""
+"""The explorer's screens."""

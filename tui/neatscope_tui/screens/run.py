@@ -117,7 +117,7 @@ class RunScreen(SessionScreen):
         pane.sync()
         pane.take_focus()
 
-    async def on_pane_opened(self) -> None:
+    async def action_inspect(self) -> None:
         if self._selection.key is not None:
             await self.action_show_tab(INSPECT)
 

@@ -12,7 +12,7 @@ from textual.containers import Container
 from textual.widgets import Footer, Input, Static
 
 from neatscope.analysis.anatomy import module_label
-from neatscope.runs.folder import list_sessions, sessions_folder
+from neatscope.runs.folder import EXAMPLES, list_sessions, sessions_folder
 from neatscope.runs.reader import Run
 from neatscope.runs.records import Row
 from neatscope_tui import chores, sessions, wording
@@ -20,8 +20,8 @@ from neatscope_tui.screens.session import SessionScreen
 from neatscope_tui.widgets.banner import Banner, state_text
 from neatscope_tui.widgets.drawing import plain, retitle
 from neatscope_tui.widgets.plot import Plot, Series
-from neatscope_tui.widgets.stage import sparkline
 from neatscope_tui.widgets.table import Cells, Column, Table
+from neatscope_tui.widgets.traces import sparkline
 
 SPARK, POINTS = 12, 96
 COLUMNS = (
@@ -78,6 +78,7 @@ class RunsScreen(SessionScreen):
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "open", "go", tooltip="open this run, or start the first"),
+        Binding("w", "first_run", "evolve a walker", tooltip="start a walker run with the default settings"),
         Binding("n", "new", "new run"),
         Binding("space", "mark", "mark", tooltip="mark this run, to overlay its curves"),
         Binding("c", "compare", "compare", tooltip="compare the marked runs, with statistics"),
@@ -92,13 +93,12 @@ class RunsScreen(SessionScreen):
         self._listed: list[Entry] = []
         self._marked: list[Path] = []
         self._starting = False
-        self._banner, self._filter = (Banner("neatscope"), Input(placeholder="filter", id="filter", compact=True))
+        self._banner = Banner("neatscope")
+        self._filter = Input(placeholder="filter", id="filter", compact=True)
         self._table = Table("runs", COLUMNS, id="runs", empty="nothing matches the filter")
         self._plots = Plot("reward"), Plot("live Q")
-        self._preview, self._welcome = (
-            Container(*self._plots, id="preview", classes="row"),
-            Static(WELCOME, id="welcome", classes="panel"),
-        )
+        self._preview = Container(*self._plots, id="preview", classes="row")
+        self._welcome = Static(WELCOME, id="welcome", classes="panel")
         self._welcome.display = self._table.display = self._preview.display = False
 
     def compose(self) -> ComposeResult:
@@ -109,6 +109,8 @@ class RunsScreen(SessionScreen):
         return self._listed[self._table.cursor or 0].overview.path if self._listed else None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "first_run":  # Once there are runs of one's own, a stray key must not start another.
+            return bool(self._entries) and all(path.parent.name == EXAMPLES for path in self._entries or ())
         needs_runs = action in ("mark", "compare", "filter")
         return bool(self._entries) if needs_runs else super().check_action(action, parameters)
 
@@ -129,7 +131,9 @@ class RunsScreen(SessionScreen):
         paths = [entry.overview.path for entry in self._listed]
         self._table.cursor = paths.index(current) if current in paths else 0
         self._table.show(len(paths), lambda rows: [self._cells(self._listed[row]) for row in rows])
-        self._welcome.display, self._table.display, self._preview.display = (not entries, bool(entries), bool(entries))
+        self._welcome.display = not entries
+        self._table.display = bool(entries)
+        self._preview.display = bool(entries)
         if entries and not self._filter.has_focus:
             self._table.focus()
         self._banner.show("", [f"{len(entries)} in {sessions_folder()}" if entries else ""])
@@ -137,24 +141,16 @@ class RunsScreen(SessionScreen):
 
     def _cells(self, entry: Entry) -> Cells:
         overview, palette = entry.overview, self.explorer.palette
-        best, rewards = overview.status and overview.status.best, [row.reward for row in entry.rows]
         place = self._marked.index(overview.path) if overview.path in self._marked else None
-        return (
-            "" if place is None else plain(module_label(place), palette.module(place)),
-            overview.name,
-            state_text(overview.state, palette),
-            *(overview.task, overview.method, overview.work, f"{overview.progress:.0%}"),
-            *(
-                (wording.brief(best.score), f"{best.score.episodes:,}", wording.brief(best.held_out))
-                if best
-                else [""] * 3
-            ),
-            plain(
-                sparkline(rewards[:: -(len(rewards) // SPARK + 1)][::-1], min(rewards), max(rewards)), palette.module(0)
-            )
-            if rewards
-            else "",
-        )
+        mark = "" if place is None else plain(module_label(place), palette.module(place))
+        scores: Cells = [""] * 4
+        if overview.status and (best := overview.status.best):
+            rewards = [row.reward for row in entry.rows] or [best.reward]
+            spark = sparkline(rewards[:: -(len(rewards) // SPARK + 1)][::-1], min(rewards), max(rewards))
+            episodes = f"{best.score.episodes:,}"
+            scores = wording.brief(best.score), episodes, wording.brief(best.held_out), plain(spark, palette.module(0))
+        about = overview.task, overview.method, overview.work, f"{overview.progress:.0%}"
+        return mark, overview.name, state_text(overview.state, palette), *about, *scores
 
     def _plot(self) -> None:
         entries, current = self._entries or {}, self.target()
@@ -182,19 +178,22 @@ class RunsScreen(SessionScreen):
         self.action_open()
 
     def action_open(self) -> None:
-        async def first_run() -> None:
+        if path := self.target():
+            self.explorer.open(path)
+        elif self._entries == {}:
+            self.action_first_run()
+
+    def action_first_run(self) -> None:
+        async def start() -> None:
             try:
-                self.explorer.open(
-                    await self.explorer.run_chore("starting", partial(chores.start_run, {"task": "walker"}, None))
-                )
+                path = await self.explorer.run_chore("starting", partial(chores.start_run, {"task": "walker"}, None))
+                self.explorer.open(path)
             finally:
                 self._starting = False
 
-        if path := self.target():
-            self.explorer.open(path)
-        elif self._entries == {} and not self._starting:
+        if not self._starting:
             self._starting = True
-            self.explorer.attempt(first_run())
+            self.explorer.attempt(start())
 
     def action_new(self) -> None:
         from neatscope_tui.dialogs.new_run import NewRunDialog

@@ -68,11 +68,9 @@ class Heatmap(Drawing):
         if not self._values:
             return self.message(self.notice, width, height)
         (wide, high), (low, top), palette = self._block_size, self._scale, self.palette
-        shown, cursor, marked = (
-            self._shown_cells(),
-            self._block_of(self.cursor),
-            set(map(self._block_of, self.marked)),
-        )
+        shown = self._shown_cells()
+        cursor = self._block_of(self.cursor)
+        marked = set(map(self._block_of, self.marked))
         lines: list[Line] = [[] for _ in range(self._margin[1])]
         for y in reversed(range(rows)):
             looks = []

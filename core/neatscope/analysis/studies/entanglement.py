@@ -22,7 +22,8 @@ def entanglement(maps: Sequence[Floats]) -> Estimate | None:
     if len(maps) < MIN_REPLICATES:
         return None
     stack, count = np.array(maps), len(maps)
-    whole, parts = _gain(stack), [_gain(np.delete(stack, left_out, axis=0)) for left_out in range(count)]
+    whole = _gain(stack)
+    parts = [_gain(np.delete(stack, left_out, axis=0)) for left_out in range(count)]
     if not np.isfinite([whole, *parts]).all():
         return None
     return interval(whole, float(np.std(parts)) * math.sqrt(count - 1), count - 1, count)

@@ -40,11 +40,9 @@ def curves_figure(curves: Mapping[str, Curves], tasks: Mapping[str, str]) -> Fig
         names = [name for name in curves if tasks[name] == task]
         for (field, label), panel in zip(CURVES.items(), row, strict=True):
             for index, name in enumerate(names):
-                x, mean, deviation = (
-                    curves[name].generations,
-                    curves[name].means[field],
-                    curves[name].deviations[field],
-                )
+                x = curves[name].generations
+                mean = curves[name].means[field]
+                deviation = curves[name].deviations[field]
                 panel.plot(x, mean, color=module_colour(index), label=_plain(f"{name} (n = {curves[name].runs})"))
                 panel.fill_between(x, mean - deviation, mean + deviation, color=module_colour(index), alpha=0.15, lw=0)
             panel.set(title=_plain(f"{task}: {label}"), xlabel="generation")

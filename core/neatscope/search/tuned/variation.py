@@ -60,7 +60,8 @@ class Draft:
             while node in self._biases:
                 node += 1
             self._biases[node], self._kinds[node] = 0.0, (1.0, *self._kinds[target][1:])
-            self._weights[source, node], self._weights[node, target] = (1.0, self._weights.pop((source, target)))
+            self._weights[source, node] = 1.0
+            self._weights[node, target] = self._weights.pop((source, target))
 
     def bypass(self) -> None:
         """Removes a hidden neuron, joining its sources to its targets as if it were linear."""
@@ -126,7 +127,8 @@ def edit(network: Network, input_means: Floats, most: int, first_node: int, rng:
 
 def blend(network: Network, mate: Network, rng: random.Random) -> Network:
     """Iso+LineDD (Vassiliades and Mouret, 2018), along the weights of the links that both have."""
-    theirs, own = mate.weighted_edges(), zip(network.wiring.links, network.weights.tolist(), strict=True)
+    theirs = mate.weighted_edges()
+    own = zip(network.wiring.links, network.weights.tolist(), strict=True)
     along = rng.gauss(0.0, LINE_SIGMA)
     weights = [w + along * (theirs.get(link, w) - w) + rng.gauss(0.0, ISO_SIGMA) for link, w in own]
     return replace(network, weights=single_precision(np.array(weights)))
