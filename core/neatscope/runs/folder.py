@@ -40,6 +40,10 @@ def example_sessions() -> list[Path]:
     return sorted(_sessions_in(sessions_folder() / EXAMPLES))
 
 
+def is_example(path: Path) -> bool:
+    return path.parent == sessions_folder() / EXAMPLES
+
+
 def list_sessions() -> list[Path]:
     return own_sessions() + example_sessions()
 

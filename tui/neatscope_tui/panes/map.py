@@ -165,13 +165,14 @@ class MapPane(Pane):
     def _facts(self, elite: Elite | None) -> list[Text]:
         """Always as many lines, so that nothing below them moves."""
         others = [axis.label for axis in self._run.axes if axis.name not in SHOWN_ANYWAY]
-        facts = dict.fromkeys(("reward", "held out", *others, "modularity", "rewired live Q", "size", "made"), "")
+        unseen = "held out (Gymnasium)" if elite and elite.held_out_engine == "gymnasium" else "held out"
+        facts = dict.fromkeys(("reward", unseen, *others, "modularity", "rewired live Q", "size", "made"), "")
         if elite:
             axes = zip(self._run.axes, elite.position or (0, 0), strict=True)
             facts |= {axis.label: f"{value * axis.top:.3g}" for axis, value in axes if axis.label in others}
             facts |= {
                 "reward": str(elite.score),
-                "held out": wording.held_out(elite) if elite.held_out else "press v to verify",
+                unseen: str(elite.held_out or "press v to verify"),
                 "modularity": f"Q {elite.q:.2f}, live Q {elite.live_q:.2f}",
                 "rewired live Q": wording.chance(chance) if (chance := self._chances.get(elite.id)) else "…",
                 "size": f"{elite.hidden} hidden, {wording.plural(elite.connections, 'link')}",

@@ -12,7 +12,7 @@ from textual.containers import Container
 from textual.widgets import Footer, Input, Static
 
 from neatscope.analysis.anatomy import module_label
-from neatscope.runs.folder import EXAMPLES, list_sessions, sessions_folder
+from neatscope.runs.folder import is_example, list_sessions, sessions_folder
 from neatscope.runs.reader import Run
 from neatscope.runs.records import Row
 from neatscope_tui import chores, sessions, wording
@@ -78,7 +78,7 @@ class RunsScreen(SessionScreen):
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "open", "go", tooltip="open this run, or start the first"),
-        Binding("w", "first_run", "evolve a walker", tooltip="start a walker run with the default settings"),
+        Binding("w", "first_run", "first run", tooltip="evolve a walker, with the default settings"),
         Binding("n", "new", "new run"),
         Binding("space", "mark", "mark", tooltip="mark this run, to overlay its curves"),
         Binding("c", "compare", "compare", tooltip="compare the marked runs, with statistics"),
@@ -110,7 +110,7 @@ class RunsScreen(SessionScreen):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "first_run":  # Once there are runs of one's own, a stray key must not start another.
-            return bool(self._entries) and all(path.parent.name == EXAMPLES for path in self._entries or ())
+            return bool(self._entries) and all(map(is_example, self._entries or ()))
         needs_runs = action in ("mark", "compare", "filter")
         return bool(self._entries) if needs_runs else super().check_action(action, parameters)
 
