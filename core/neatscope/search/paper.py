@@ -38,6 +38,7 @@ class PaperSearch(Search):
         self._asked: dict[Recipe, Individual] = {}
         self._played: dict[Recipe, tuple[Individual, Tally]] = {}
         self._turnover = 1.0  # the recent share of cells that change in a generation
+        self._told = 0  # generations since this process began; after a resume, the turnover is learnt anew
 
     def ask(self, workers: int) -> list[Trial]:
         self._asked = {}
@@ -83,7 +84,10 @@ class PaperSearch(Search):
             if candidate := self._judge(child, tally):
                 self.archive.add(candidate)
         generation = self._close_generation(self.champion(), rewards)
-        self._turnover += 0.05 * (len(generation.changes) / len(self.archive.cells) - self._turnover)
+        self._told += 1
+        self._turnover += max(0.05, 1 / self._told) * (
+            len(generation.changes) / len(self.archive.cells) - self._turnover
+        )
         return generation
 
     def _recipes(self, generation: int) -> list[Recipe]:
