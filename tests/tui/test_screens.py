@@ -1,8 +1,10 @@
 """Presses real keys. `UPDATE_SNAPSHOTS=1` rewrites the stored screens; read the difference before you keep it."""
 
 import asyncio
+import filecmp
 import os
 import re
+import shutil
 import time
 from contextlib import asynccontextmanager
 from functools import wraps
@@ -15,7 +17,7 @@ from neatscope.exports.specimen import Specimen
 from neatscope.tasks.task import WALKER
 from neatscope_tui.app import Explorer
 from neatscope_tui.widgets.plot import Plot, Series
-from support import CONTROLLERS, DATA, PATIENCE, cli, random_network, with_user_code
+from support import CONTROLLERS, DATA, PATIENCE, ROOT, cli, cli_json, random_network, refusal, with_user_code
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"
 SIZES = pytest.mark.parametrize("size", [(80, 24), (200, 60)], ids=["80x24", "200x60"])
@@ -174,6 +176,22 @@ async def test_with_no_runs_one_key_starts_a_walker(sessions):
         await user.sees("Welcome")
         await user.presses("enter", r"walker-tuned.*\[2 Map\]")
     assert neatscope.open_run().settings["axes"] == ["torque", "live-modularity"]
+
+
+@in_loop
+async def test_a_fresh_checkout_opens_on_an_example_and_leaves_it_unchanged(sessions):
+    examples = shutil.copytree(ROOT / "sessions" / "examples", sessions / "examples")
+    async with explorer() as user:
+        await user.sees(r"best-walkers[\s\S]*champion")
+        await user.presses("e enter", "Exported 1 file")
+        await user.presses("4", r"return 3\d\d\.\d in")
+        await user.presses("escape escape", "w first run.*q quit")
+        await user.presses("w", r"walker-tuned.*\[2 Map\]")
+    assert "read-only" in refusal("resume", "best-walkers", "--steps=9G", "--headless")
+    assert not cli_json("verify", "neat-acrobot", "--episodes=2", "--champion-episodes=2")["stored"]
+    assert {row["state"] for row in cli_json("list")[1:]} == {"finished"}
+    compared = filecmp.dircmp(ROOT / "sessions" / "examples", examples)
+    assert compared.diff_files == compared.right_only == []
 
 
 @in_loop

@@ -63,7 +63,7 @@ DESCRIPTORS = {
         Descriptor("torque", "torque deviation", _torque, "walker"),
         Descriptor("torque-share", "torque share deviation", _torque_share, "walker"),
         Descriptor("contact", "foot contact", lambda _, tally: tally.observations[[8, 13]].mean(), "walker"),
-        # The observation is 0.12 of the speed in m/s. A walker that scores 330 averages about 0.7.
+        # The observation is 0.12 of the speed in m/s. A walker that scores 329 averages 0.43.
         Descriptor("velocity", "x velocity", lambda _, tally: tally.observations[2], "walker"),
         Descriptor("throttle", "main throttle share", lambda _, t: _ratio(t.efforts[0], t.efforts.sum()), "lander"),
     )
