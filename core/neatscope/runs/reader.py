@@ -184,6 +184,11 @@ class Run:
             found: dict[str, Any] | None = database.read_meta(connection, "verification")
         return found
 
+    def verified_rewards(self) -> dict[int, float]:
+        """From `verify` alone, by genome, so all are on the same episodes. `Elite.held_out` may be a champion's own."""
+        with database.transaction(self.path) as connection:
+            return dict(connection.execute("SELECT genome, reward FROM scores WHERE purpose = 'verify'"))
+
     def history(self) -> dict[str, "Floats"]:
         """An array for each field of `Row`, with NaN where a field does not apply."""
         import numpy as np
@@ -195,9 +200,11 @@ class Run:
         """Arrays indexed `[x, y]`, with NaN in empty cells."""
         import numpy as np
 
-        names = ("reward", "error", "episodes", "held_out", "q", "live_q", "hidden", "connections", "born")
-        table = np.full((*self.grid, len(names)), np.nan)
+        facts = ("q", "live_q", "hidden", "connections", "born")
+        names = ("reward", "error", "episodes", "held_out", "verified", *facts)
+        table, verified = np.full((*self.grid, len(names)), np.nan), self.verified_rewards()
         for cell, elite in self.elites(generation).items():
-            scores = (elite.reward, elite.score.error, elite.score.episodes, elite.held_out and elite.held_out.reward)
-            table[cell] = np.array([*scores, *(getattr(elite, name) for name in names[4:])], float)
+            stored = elite.reward, elite.score.error, elite.score.episodes
+            unseen = elite.held_out and elite.held_out.reward, verified.get(elite.id)
+            table[cell] = np.array([*stored, *unseen, *(getattr(elite, name) for name in facts)], float)
         return {name: table[..., layer] for layer, name in enumerate(names)}

@@ -47,10 +47,10 @@ def test_the_measures_of_elites_follow_from_the_archive_s_arrays():
     found, cells = all_measures(run), run.archive()
     top = np.nanargmax(cells["reward"])
     assert found["top_reward"] == cells["reward"].flat[top]
-    assert found["top_optimism"] in (cells["reward"] - cells["held_out"])[cells["reward"] == found["top_reward"]]
+    assert found["top_optimism"] in (cells["reward"] - cells["verified"])[cells["reward"] == found["top_reward"]]
     assert found["dead_share"] == pytest.approx(1 - np.nansum(cells["live_q"]) / np.nansum(cells["q"]))
     columns = np.flatnonzero(np.isfinite(cells["reward"]).any(axis=1))
-    rows = -1 - np.nanargmax(cells["held_out"][columns, ::-1], axis=1)  # A tie goes to the higher row.
+    rows = -1 - np.nanargmax(cells["verified"][columns, ::-1], axis=1)  # A tie goes to the higher row.
     line = stats.linregress(cells["hidden"][columns, rows], cells["q"][columns, rows])
     assert found["best_q_slope"] == pytest.approx(10 * line.slope)
 

@@ -1,7 +1,7 @@
 """The numbers that sum up one finished run."""
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from neatscope.runs.reader import Run
 from neatscope.runs.records import Elite
@@ -44,22 +44,22 @@ def all_measures(run: Run) -> dict[str, float]:
     measures = final_measures(run)
     if "held_out" not in measures:
         return measures
-    elites = list(run.elites().values())
+    elites, verified = list(run.elites().values()), run.verified_rewards()
     top = max(elites, key=lambda elite: elite.reward)
     measures["top_reward"] = top.reward
-    if top.held_out:
-        measures["top_optimism"] = top.reward - top.held_out.reward
+    if top.id in verified:
+        measures["top_optimism"] = top.reward - verified[top.id]
     if total_q := sum(elite.q for elite in elites):
         measures["dead_share"] = 1 - sum(elite.live_q for elite in elites) / total_q
     across, up = (axis.name for axis in run.axes)
-    if (across, up) == ("neurons", "modularity") and (slope := best_q_slope(elites)) is not None:
+    if (across, up) == ("neurons", "modularity") and (slope := best_q_slope(elites, verified)) is not None:
         measures["best_q_slope"] = slope
     return measures
 
 
-def best_q_slope(elites: Sequence[Elite]) -> float | None:
+def best_q_slope(elites: Sequence[Elite], verified: Mapping[int, float]) -> float | None:
     """How the Q of each column's best elite, by held-out reward, changes with ten more hidden neurons."""
-    ranked = sorted((elite.held_out.reward, i) for i, elite in enumerate(elites) if elite.held_out)
+    ranked = sorted((verified[elite.id], i) for i, elite in enumerate(elites) if elite.id in verified)
     best = {cell[0]: elites[i] for _, i in ranked if (cell := elites[i].cell)}.values()
     if len(best) < LEAST_SIZES:
         return None

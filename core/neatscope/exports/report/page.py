@@ -121,7 +121,7 @@ class _Report(Document):
         maps, rows, numbers = {}, [], []
         for name, runs in self._groups.items():
             archives = {run: run.archive() for run in runs if run.algorithm != "neat"}
-            verified = [one["held_out"] for run, one in archives.items() if "held_out" in self._measures[run]]
+            verified = [one["verified"] for run, one in archives.items() if "held_out" in self._measures[run]]
             if grids := verified or [one["reward"] for one in archives.values() if np.isfinite(one["reward"]).any()]:
                 maps[name] = runs[0], grids, "held-out reward" if verified else "stored reward (not verified)"
                 tangle = entanglement(verified)
