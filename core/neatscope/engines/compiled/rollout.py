@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neatscope.engines.compiled.jit import Array, Record, count_off, inlined, struct
+from neatscope.engines.compiled.lanes import clear
 from neatscope.engines.compiled.networks import Programs, activate
 
 MAX_INPUTS, MAX_OUTPUTS = 24, 4
@@ -68,8 +69,10 @@ def play_ticks(
         while counts.active < len(order) and jobs.taken[0] < len(jobs.seeds):
             job, world = count_off(jobs.taken), order[counts.active]
             if job < len(jobs.seeds):
-                _clear(pool.totals[world], pool.values[world])
+                clear(pool.totals[world])
                 pool.totals[world].job = job
+                for slot in range(pool.values.shape[1]):
+                    pool.values[world, slot] = 0.0
                 reset(state, world, pool.ports[world], jobs.seeds[job])
                 counts.active += 1
         if counts.active == 0:
@@ -84,17 +87,6 @@ def play_ticks(
                 counts.active -= 1
                 order[position], order[counts.active] = order[counts.active], world
     return False
-
-
-@inlined
-def _clear(totals: Record, values: Array) -> None:
-    totals.reward = 0.0
-    for i in range(MAX_INPUTS):
-        totals.observations[i] = 0.0
-    for i in range(MAX_OUTPUTS):
-        totals.efforts[i] = 0.0
-    for slot in range(len(values)):
-        values[slot] = 0.0
 
 
 @inlined
