@@ -78,7 +78,7 @@ def test_arguments_bounds_and_a_descriptor_from_the_command_line():
     assert (run.task.env_args, run.user_code) == ({"goal": 9}, ["user_code:Reach-v0", "user_code:density"])
     assert run.status().qd_score == pytest.approx(sum(elite.reward + 20 for elite in run.elites().values()))
     assert all(elite.position[0] == elite.connections / 20 for elite in run.elites().values())
-    assert run.best().policy()([0.0, 0.0])[0] == pytest.approx(9, abs=1)
+    assert run.best().policy()([0.0, 0.0])[0] == pytest.approx(9, abs=0.6)
 
 
 def test_two_lambdas_are_two_axes_and_cannot_be_detached(sessions):
