@@ -97,6 +97,7 @@ def store(block: Record, worlds: Array, chosen: Array, model: Record) -> None:
                 take(block.layers[b, k].impulses, lane, body.contacts[body.touching[k]].impulses)
 
 
+# Each loop over the joints looks up its own records, since a Numba function cannot return them.
 @kernel
 def solve_velocities(block: Record, model: Record) -> None:
     """Applies gravity and the constraints to the velocities, and moves the bodies by them."""
@@ -121,8 +122,8 @@ def solve_velocities(block: Record, model: Record) -> None:
             j = model.solving_order[turn]
             hinge, state = model.hinges[j], lanes(block.joints[j])
             parent, child = lanes(block.bodies[hinge.parent]), lanes(block.bodies[hinge.child])
-            a, b_shape = model.shapes[hinge.parent], model.shapes[hinge.child]
-            solve_joint(state.row, state.joint, state.motor, parent.motion, child.motion, a, b_shape)
+            parent_shape, child_shape = model.shapes[hinge.parent], model.shapes[hinge.child]
+            solve_joint(state.row, state.joint, state.motor, parent.motion, child.motion, parent_shape, child_shape)
         for b in range(model.body_count - 1, -1, -1):
             if block.depths[b]:
                 motion = lanes(block.bodies[b]).motion

@@ -8,10 +8,11 @@ from typing import Any
 
 from neatscope.engines.compiled.jit import Real, Record, inlined, kernel
 from neatscope.engines.compiled.lane_math import clamp, larger, rotate, sincos, smaller, sqrt
-from neatscope.engines.compiled.physics.layout import F32, HALF, ONE, SLOP, ZERO
+from neatscope.engines.compiled.physics.layout import F32, FAR, HALF, ONE, SLOP, ZERO
 
 TARGET, TOLERANCE = SLOP, F32(0.25) * SLOP
 NEVER = ONE
+MAX_AXES, MAX_POINT_PAIRS, MAX_ROOT_STEPS = 20, 16, 50  # Box2D's limits on the three nested searches
 FIXED_AXIS = -1  # in place of a face: the separating axis does not turn with the body
 
 Frame = tuple[Real, Real, Real, Real]  # x, y, sine, cosine
@@ -27,7 +28,7 @@ def _frame(body: Record, edge: Record, t: Real) -> Frame:
 
 @inlined
 def _lowest_corner(shape: Record, x: Real, y: Real) -> tuple[int, Real]:
-    corner, lowest = 0, F32(1e30)
+    corner, lowest = 0, FAR
     for i in range(shape.corner_count):
         height = shape.corners.x[i] * x + shape.corners.y[i] * y
         if height < lowest:
@@ -52,12 +53,12 @@ def _closest(shape: Record, edge: Record, frame: Frame) -> tuple[Real, Axis]:
     x1, y1 = rotate(-sin, cos, -x, -y)
     x2, y2 = rotate(-sin, cos, edge.x2 - edge.x1 - x, edge.y2 - edge.y1 - y)
     apart = height > ZERO
-    nearest, axis = F32(1e30), (nx, ny, FIXED_AXIS)
+    nearest, axis = FAR, (nx, ny, FIXED_AXIS)
     for i in range(shape.corner_count):
         j = i + 1 if i + 1 < shape.corner_count else 0
         ax, ay, face_x, face_y = (shape.corners.x[i], shape.corners.y[i], shape.normals.x[i], shape.normals.y[i])
         length = (shape.corners.y[j] - ay) * face_x - (shape.corners.x[j] - ax) * face_y
-        least_outside = F32(1e30)
+        least_outside = FAR
         for end_x, end_y in ((x1 - ax, y1 - ay), (x2 - ax, y2 - ay)):
             outside, along = end_x * face_x + end_y * face_y, end_y * face_x - end_x * face_y
             least_outside = smaller(least_outside, outside)
@@ -100,14 +101,14 @@ def _separation(points: Any, axis: Axis, frame: Frame) -> Real:
 def time_of_impact(body: Record, shape: Record, edge: Record) -> Real:
     """The share of the motion from `body.start` to `body.pose` that comes before the impact, or NEVER."""
     safe, safe_frame, end_frame = ZERO, _frame(body, edge, ZERO), _frame(body, edge, ONE)
-    for _ in range(20):
+    for _ in range(MAX_AXES):
         distance, axis = _closest(shape, edge, safe_frame)
         if distance <= ZERO:
             return NEVER
         if distance < TARGET + TOLERANCE:
             return safe
         late, late_frame = ONE, end_frame
-        for _ in range(16):
+        for _ in range(MAX_POINT_PAIRS):
             points = _deepest(shape, edge, axis, late_frame)
             after = _separation(points, axis, late_frame)
             if after > TARGET + TOLERANCE:
@@ -121,7 +122,7 @@ def time_of_impact(body: Record, shape: Record, edge: Record) -> Real:
             if before <= TARGET + TOLERANCE:
                 return safe
             low, high = safe, late
-            for attempt in range(50):  # bisection and secant steps in turn
+            for attempt in range(MAX_ROOT_STEPS):  # bisection and secant steps in turn
                 t = low + (TARGET - before) * (high - low) / (after - before) if attempt & 1 else HALF * (low + high)
                 frame = _frame(body, edge, t)
                 separation = _separation(points, axis, frame)

@@ -9,6 +9,7 @@ from neatscope.engines.compiled.lanes import wide
 
 F32 = np.float32
 ZERO, HALF, ONE = F32(0), F32(0.5), F32(1)
+FAR = F32(1e30)  # where a search for the least distance starts
 
 # What Gymnasium passes to `world.Step`.
 TIME_STEP = F32(1 / 50)

@@ -5,7 +5,7 @@ from typing import Any
 from neatscope.engines.compiled.jit import Real, Record, inlined, kernel
 from neatscope.engines.compiled.lane_math import rotate, smaller
 from neatscope.engines.compiled.physics.bodies import boxes_meet, stays_clear
-from neatscope.engines.compiled.physics.layout import BOTH_SKINS, F32, MAX_CONTACTS, MAX_TOUCHING, ONE, ZERO
+from neatscope.engines.compiled.physics.layout import BOTH_SKINS, F32, FAR, MAX_CONTACTS, MAX_TOUCHING, ONE, ZERO
 
 # The ground's face is preferred unless one of the body's is clearly better.
 RELATIVE_PREFERENCE, ABSOLUTE_PREFERENCE = F32(0.98), F32(0.001)
@@ -60,6 +60,11 @@ def _feature(face_side: int, other_side: int, on_face: bool) -> int:
 
 
 @inlined
+def _other_side(feature: int) -> int:
+    return feature // 8 % 8
+
+
+@inlined
 def _clip(first: Clipped, second: Clipped, nx: Real, ny: Real, offset: Real, feature: int) -> Any:
     """The part of a segment behind a line, with the surviving end first; and whether there is any."""
     beyond_first, beyond_second = (nx * first[0] + ny * first[1] - offset, nx * second[0] + ny * second[1] - offset)
@@ -76,7 +81,7 @@ def _find_points(body: Record, shape: Record, edge: Record, contact: Record) -> 
     above = edge.nx * (pose.x - edge.x1) + edge.ny * (pose.y - edge.y1) > ZERO
     nx, ny = (edge.nx, edge.ny) if above else (-edge.nx, -edge.ny)
 
-    ground_gap, body_gap, most_opposed = F32(1e30), F32(-1e30), F32(2)
+    ground_gap, body_gap, most_opposed = FAR, -FAR, F32(2)
     best_face = opposed_face = 0
     for i in range(shape.corner_count):
         face_x, face_y = rotate(body.sin, body.cos, shape.normals.x[i], shape.normals.y[i])
@@ -97,7 +102,7 @@ def _find_points(body: Record, shape: Record, edge: Record, contact: Record) -> 
         first, second = (xs[i], ys[i], _feature(0, i, True)), (xs[j], ys[j], _feature(0, j, True))
         ax, ay, bx, by = (edge.x2, edge.y2, edge.x1, edge.y1) if above else (edge.x1, edge.y1, edge.x2, edge.y2)
         first, second, left = _clip(first, second, ny, -nx, ny * ax - nx * ay, _feature(1 * above, i, False))
-        second_cut = _feature(1 - above, first[2] // 8 % 8, False)
+        second_cut = _feature(1 - above, _other_side(first[2]), False)
     else:
         first, second = (edge.x1, edge.y1, _feature(i, 0, True)), (edge.x2, edge.y2, _feature(i, 0, True))
         nx, ny = rotate(body.sin, body.cos, shape.normals.x[i], shape.normals.y[i])
