@@ -179,6 +179,14 @@ async def test_with_no_runs_one_key_starts_a_walker(sessions):
 
 
 @in_loop
+async def test_a_run_in_any_read_only_folder_is_not_offered_for_extension(stored):
+    async with explorer(stored / "paper.db") as user:
+        await user.sees("history x extend e export")
+        (stored / ".read-only").touch()
+        await user.sees("history e export")
+
+
+@in_loop
 async def test_a_fresh_checkout_opens_on_an_example_and_leaves_it_unchanged(sessions):
     examples = shutil.copytree(ROOT / "sessions" / "examples", sessions / "examples")
     async with explorer() as user:

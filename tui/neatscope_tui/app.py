@@ -23,7 +23,7 @@ from neatscope_tui.screens.session import SessionScreen
 from neatscope_tui.widgets.banner import Banner
 
 Result = TypeVar("Result")
-EXAMPLE_WORDS = "Press 4 to watch the selected elite. Esc lists the runs, and lets you start your own."
+EXAMPLE_WORDS = "Press 4 to watch this elite, or Esc to start a run of your own."
 
 
 class Explorer(App[None]):

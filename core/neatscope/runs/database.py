@@ -53,7 +53,7 @@ class ReadOnlyError(NeatscopeError):
     """The file, or its folder, cannot be written."""
 
 
-def _is_guarded(path: Path) -> bool:
+def is_guarded(path: Path) -> bool:
     return path.resolve().with_name(READ_ONLY_MARK).exists()
 
 
@@ -113,7 +113,7 @@ def check_format(path: Path) -> None:
 @contextmanager
 def transaction(path: Path, *, write: bool = False, patience: float = PATIENCE_SECONDS) -> Iterator[sqlite3.Connection]:
     """A connection for one short piece of work, so that no lock is held between them."""
-    if write and _is_guarded(path):
+    if write and is_guarded(path):
         raise _read_only(path)
     with _explained(path), _open(path, "rw", patience) as database:
         database.execute("BEGIN EXCLUSIVE" if write else "BEGIN")
@@ -130,7 +130,7 @@ def refuse_existing(path: Path) -> None:
 def _appearing_whole(path: Path) -> Iterator[sqlite3.Connection]:
     """A new database that takes its name only when it is complete."""
     refuse_existing(path)
-    if _is_guarded(path):
+    if is_guarded(path):
         raise NeatscopeError(f"{path.parent} is marked read-only; choose another folder")
     draft = path.with_name(f".{os.getpid()}-{id(path)}.part")
     try:

@@ -11,7 +11,8 @@ from textual.screen import Screen
 
 from neatscope.analysis.studies.study import Study
 from neatscope.errors import NeatscopeError, one_line
-from neatscope.runs.folder import is_example, session_name
+from neatscope.runs.database import is_guarded
+from neatscope.runs.folder import session_name
 from neatscope.runs.reader import Run
 from neatscope_tui import sessions
 from neatscope_tui.widgets.drawing import explorer_of
@@ -27,7 +28,7 @@ STATES_FOR = {
     "stop": ("running", "paused"),
     "extend": UNFINISHED,
     "extend_finished": ("finished",),
-    "verify": (*UNFINISHED, "finished", "example"),
+    "verify": (*UNFINISHED, "finished", "read-only"),
 }
 
 
@@ -95,8 +96,8 @@ class SessionScreen(Screen[None]):
 
     def set_state(self, state: str) -> None:
         """The target's state, which decides the keys on offer."""
-        if (path := self.target()) and is_example(path):
-            state = "example"
+        if (path := self.target()) and is_guarded(path):
+            state = "read-only"
         if state != self._state:
             self._state = state
             self.refresh_bindings()
