@@ -1,6 +1,7 @@
 """Re-scores a whole archive on unseen episodes, as QDax's corrected metrics do."""
 
 import math
+import sqlite3
 import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -12,7 +13,7 @@ from neatscope.runs import database
 from neatscope.runs.reader import Run
 from neatscope.runs.records import Elite, score_data
 from neatscope.runs.referee import choose_best
-from neatscope.runs.writer import store_score
+from neatscope.runs.writer import store_champion, store_score
 from neatscope.search.grid import Cell, cell_at, qd_score
 from neatscope.search.seeds import choosing_seeds, held_out_seeds
 from neatscope.settings import MAX_EPISODES
@@ -107,9 +108,16 @@ def verify(
                 store_score(connection, one.elite.id, "verify", player.name, 0, one.score, one.position)
             store_score(connection, champion.id, "held-out", "gymnasium", len(seeds), best)
             database.write_meta(connection, {"verification": asdict(result)})
+            # The other searches already choose theirs on many episodes. The paper's takes the luckiest.
+            if run.algorithm == "paper" and champion.position and _has_not_moved_on(connection, generation):
+                store_champion(connection, champion.id, champion.score, champion.position)
     except database.ReadOnlyError:
         return replace(result, stored=False)
     return result
+
+
+def _has_not_moved_on(connection: sqlite3.Connection, generation: int) -> bool:
+    return not connection.execute("SELECT 1 FROM generations WHERE generation > ?", (generation,)).fetchone()
 
 
 def _rescore(run: Run, elites: list[Elite], engine: Engine, seeds: range, progress: Progress) -> list[_Rescored]:

@@ -29,7 +29,7 @@ class Ancestor(NamedTuple):
 
 
 class Row(NamedTuple):
-    """One generation. Its leader is NEAT's fittest of that generation, or MAP-Elites' champion so far."""
+    """One generation. Its leader is NEAT's fittest of that generation, or the top of MAP-Elites' map so far."""
 
     generation: int
     seconds: float

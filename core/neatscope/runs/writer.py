@@ -64,6 +64,10 @@ def store_score(
     )
 
 
+def store_champion(connection: sqlite3.Connection, genome: int, score: Score, position: tuple[float, float]) -> None:
+    database.write_meta(connection, {"champion": [genome, *astuple(score), *position]})
+
+
 def _score_columns(candidate: Candidate) -> tuple[Any, ...]:
     score = candidate.tally.score
     return candidate.individual.id, score.reward, score.deviation, score.episodes
@@ -136,10 +140,8 @@ class Writer:
         self, progress: dict[str, str], state: dict[str, Any] | None, champion: Candidate | None, patience: float
     ) -> None:
         """All or nothing. If the file is busy, what was recorded waits for the next try."""
-        meta: dict[str, Any] = {"progress": progress}
         if champion:
             self._keep([champion.individual])
-            meta["champion"] = [*_score_columns(champion), *champion.position]
         passing, rows = self._passing - set(self._newcomers), list(self._newcomers.values())
         encoded = state_codec.encode(state) if state and self._generations else None
         gone: set[int] = set()
@@ -150,7 +152,9 @@ class Writer:
             rows += [_genome_row(one, None, None) for key, one in needed.items() if key not in passing]
             passing, gone = set(needed), passing - set(needed)
         with database.transaction(self.path, write=True, patience=patience) as connection:
-            database.write_meta(connection, meta)
+            database.write_meta(connection, {"progress": progress})
+            if champion:
+                store_champion(connection, champion.individual.id, champion.tally.score, champion.position)
             connection.executemany("DELETE FROM genomes WHERE id = ?", [(key,) for key in gone])
             connection.executemany(f"REPLACE INTO genomes VALUES ({_marks(9)})", rows)
             connection.executemany(f"INSERT INTO generations VALUES ({_marks(14)})", self._generations)

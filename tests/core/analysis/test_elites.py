@@ -10,7 +10,7 @@ from neatscope.analysis.lesions import silence
 from neatscope.analysis.replay import record
 from neatscope.genomes.neat_adapter import reference_network
 from neatscope.tasks.task import ACROBOT, LANDER, TASKS
-from support import CONTROLLERS, SMALL, build, cli_json, generation_of, random_network, wait_for
+from support import CONTROLLERS, SMALL, build, cli, cli_json, generation_of, random_network, wait_for
 
 
 def test_verify_finds_the_paper_s_optimism_and_stores_unseen_scores():
@@ -36,6 +36,28 @@ def test_verify_finds_the_paper_s_optimism_and_stores_unseen_scores():
     assert (champion.held_out.reward, champion.held_out_engine) == (found.best, "gymnasium")
     assert all(elite.held_out for elite in run.elites().values())
     assert found.gymnasium_gap["cells"] > 4
+
+
+def test_verify_replaces_the_lucky_champion_of_the_paper_s_search():
+    run = neatscope.run("lander", search="paper", generations=150, **SMALL)
+    luckiest = run.best()
+    assert luckiest.reward == max(elite.reward for elite in run.elites().values())
+    found = neatscope.verify(run, episodes=10, champion_episodes=6)
+    assert run.best() == run.elite(*found.champion["cell"]) != luckiest
+    assert run.best().held_out.reward == found.best
+    assert run.leader(150).id == luckiest.id
+    assert neatscope.verify(run, episodes=10, champion_episodes=6) == found
+
+
+def test_verify_leaves_the_champion_of_a_run_that_went_on_meanwhile():
+    run = neatscope.run("lander", search="paper", generations=20, **SMALL)
+
+    def extend_once(*progress):
+        if run.status().generation == 20:
+            cli("resume", run.path, "--generations=150", "--headless")
+
+    assert neatscope.verify(run, episodes=2, champion_episodes=2, progress=extend_once).generation == 20
+    assert run.best().id == run.leader(150).id != run.leader(20).id
 
 
 def test_a_live_run_can_be_verified():
