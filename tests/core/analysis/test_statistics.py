@@ -5,7 +5,7 @@ from scipy import stats
 import neatscope
 from neatscope.analysis.studies import inference, summary
 from neatscope.analysis.studies.entanglement import entanglement
-from neatscope.analysis.studies.measures import all_measures
+from neatscope.analysis.studies.measures import all_measures, final_measures
 
 
 def test_intervals_and_tests_are_scipy_s_and_holm_s():
@@ -16,8 +16,8 @@ def test_intervals_and_tests_are_scipy_s_and_holm_s():
     values = {name: dict.fromkeys(summary.TESTED, sample) for name, sample in (("a", a), ("b", b), ("c", b))}
     tests = summary.compare(values, {"a": "walker", "b": "walker", "c": "lander"})
     effect, welch = tests[0].effect, stats.ttest_ind(b, a, equal_var=False)
-    assert len(tests) == 3
-    assert (effect.p, tests[0].corrected_p) == pytest.approx((welch.pvalue, min(3 * welch.pvalue, 1)))
+    assert len(tests) == 4
+    assert (effect.p, tests[0].corrected_p) == pytest.approx((welch.pvalue, min(4 * welch.pvalue, 1)))
     assert (effect.size.low, effect.size.high) == pytest.approx(welch.confidence_interval())
     assert inference.holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
 
@@ -53,6 +53,13 @@ def test_the_measures_of_elites_follow_from_the_archive_s_arrays():
     rows = -1 - np.nanargmax(cells["verified"][columns, ::-1], axis=1)  # A tie goes to the higher row.
     line = stats.linregress(cells["hidden"][columns, rows], cells["q"][columns, rows])
     assert found["best_q_slope"] == pytest.approx(10 * line.slope)
+
+
+def test_late_q_is_the_mean_of_the_last_tenth_of_the_leaders():
+    run = neatscope.run("acrobot", method="neat", drift=True, generations=60, population=20, episodes=1, seed=1)
+    found = final_measures(run)
+    assert found["late_q"] == pytest.approx(run.history()["q"][-6:].mean())
+    assert found["late_q"] != pytest.approx(found["q"])
 
 
 def synthetic_maps(seed, interaction):

@@ -65,7 +65,7 @@ def test_a_study_killed_halfway_resumes_to_the_same_tables(sessions):
     wait_until_gone(workers)
     assert cli_json("status", "killed")["finished"] < 6
     cli("study", "study.toml", "--out", "killed")
-    cli("study", "study.toml", "--out", "calm", "--generations=10", "--seeds=2")
+    cli("study", "study.toml", "--out", "calm", "--generations=10", "--seeds=2", "--only", "drift True")
     cli("study", "study.toml", "--out", "calm", "--detach")  # extended, in the background
     wait_for(lambda: Study(sessions / "calm").status().state == "finished")
     killed, calm = (Path(cli("report", name).stdout.strip()).parent for name in ("killed", "calm"))

@@ -108,7 +108,10 @@ def open_study(path: Path, data: dict[str, Any]) -> Lease:
             for name, plan in earlier["conditions"].items():
                 _check_continues(path, name, plan, data["conditions"].get(name, plan))
             seeds = list(dict.fromkeys(earlier["seeds"] + data["seeds"]))
-            data = data | {"seeds": seeds, "conditions": earlier["conditions"] | data["conditions"]}
+            # A study that grew from `--only` to all its conditions lists them as one that began whole does.
+            whole = data["conditions"].keys() >= earlier["conditions"].keys()
+            conditions = data["conditions"] if whole else earlier["conditions"] | data["conditions"]
+            data = data | {"seeds": seeds, "conditions": conditions}
         draft = path / f"{STUDY_FILE}.part"
         draft.write_text(json.dumps(data, indent=1), encoding="utf-8")
         draft.replace(path / STUDY_FILE)

@@ -1,5 +1,6 @@
 """The numbers that sum up one finished run."""
 
+import math
 import statistics
 from collections.abc import Mapping, Sequence
 
@@ -12,6 +13,7 @@ OUTCOMES = {
     "q": "final Q",
     "live_q": "final live Q",
     "q_rise": "rise in Q",
+    "late_q": "late Q",
 }
 CORRECTED = {"coverage": "corrected coverage", "qd_score": "corrected QD-score", "optimism": "optimism"}
 OF_ELITES = {
@@ -22,6 +24,7 @@ OF_ELITES = {
 }
 MEASURES = OUTCOMES | CORRECTED | OF_ELITES
 
+LATE_SHARE, LATE_POINTS = 0.1, 50  # of the generations; and the most of those that are read
 LEAST_SIZES = 3  # columns of a map, for a slope across them
 
 
@@ -33,10 +36,17 @@ def final_measures(run: Run) -> dict[str, float]:
     rows = run.rows([run.first_generation, status.generation])
     first, last = rows[0], rows[-1]
     measures = {"reward": last.reward, "q": last.q, "live_q": last.live_q, "q_rise": last.q - first.q}
+    measures["late_q"] = statistics.fmean(row.q for row in run.rows(_late_generations(status.generation)))
     if (verified := run.verification()) and verified["generation"] == status.generation:
         measures["held_out"] = verified["best"]
         measures |= {key: verified[key] for key in CORRECTED if verified[key] is not None}
     return measures
+
+
+def _late_generations(last: int) -> range:
+    """NEAT's leader changes with each generation, so one generation's Q is a noisy measure of a run."""
+    count = max(round(LATE_SHARE * last), 1)
+    return range(last, last - count, -math.ceil(count / LATE_POINTS))
 
 
 def all_measures(run: Run) -> dict[str, float]:

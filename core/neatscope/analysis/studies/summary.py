@@ -15,7 +15,7 @@ from neatscope.runs.reader import Run
 Groups = Mapping[str, Sequence[Run]]
 Values = Mapping[str, Mapping[str, Sequence[float]]]  # by condition and measure, one for each finished run
 
-TESTED = ("held_out", "q", "live_q")
+TESTED = ("held_out", "q", "live_q", "late_q")
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from neatscope.analysis.anatomy import module_colour
 from neatscope.analysis.studies.inference import estimate
 from neatscope.analysis.studies.measures import MEASURES
-from neatscope.analysis.studies.summary import Curves, Values
+from neatscope.analysis.studies.summary import TESTED, Curves, Values
 from neatscope.genomes.network import Floats
 from neatscope.runs.reader import Run
 
@@ -47,14 +47,14 @@ def curves_figure(curves: Mapping[str, Curves], tasks: Mapping[str, str]) -> Fig
                 panel.fill_between(x, mean - deviation, mean + deviation, color=module_colour(index), alpha=0.15, lw=0)
             panel.set(title=_plain(f"{task}: {label}"), xlabel="generation")
             panel.locator_params(axis="x", integer=True, nbins=6)
-        row[1].legend(fontsize="small", frameon=False)
+        row[-1].legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize="small", frameon=False)
     return figure
 
 
 def importance_figure(values: Values, importances: Mapping[str, float]) -> Figure:
     """Each run as a dot, and each condition's mean with its confidence interval."""
-    figure, panels = _panels(1, 3)
-    for measure, panel in zip(("held_out", "q", "live_q"), panels[0], strict=True):
+    figure, panels = _panels(1, len(TESTED))
+    for measure, panel in zip(TESTED, panels[0], strict=True):
         for name, importance in importances.items():
             if sample := values[name][measure]:
                 found = estimate(sample)
@@ -81,5 +81,5 @@ def maps_figure(maps: Mapping[str, tuple[Run, Sequence[Floats], str]]) -> Figure
 
 def figure_bytes(figure: Figure, kind: str) -> bytes:
     data = io.BytesIO()
-    figure.savefig(data, format=kind, dpi=130, metadata={"Date": None} if kind == "svg" else None)
+    figure.savefig(data, format=kind, dpi=130, bbox_inches="tight", metadata={"Date": None} if kind == "svg" else None)
     return data.getvalue()

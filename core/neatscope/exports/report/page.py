@@ -58,7 +58,8 @@ class _Report(Document):
             "Outcomes",
             "Means over finished runs, with 95% confidence intervals. *Held-out reward* is the champion's, on unseen "
             "Gymnasium episodes; a run has it once it is verified. *Final* values are those of the last generation's "
-            "best genome, whose reward is the one that selected it, and so is too high.",
+            "best genome, whose reward is the one that selected it, and so is too high. *Late Q* is the mean over "
+            "the best genomes of the last tenth of the generations.",
         )
         rows, each_run = [], []
         for name, runs in self._groups.items():
