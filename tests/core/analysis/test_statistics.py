@@ -43,8 +43,9 @@ def test_a_detectable_difference_is_found_in_four_studies_of_five():
 def test_the_measures_of_elites_follow_from_the_archive_s_arrays():
     run = neatscope.run("acrobot", search="paper", generations=150, population=20, episodes=2, seed=1)
     assert "top_reward" not in all_measures(run)
-    neatscope.verify(run, episodes=4, champion_episodes=2)
+    verified = neatscope.verify(run, episodes=4, champion_episodes=2)
     found, cells = all_measures(run), run.archive()
+    assert found["engine_gap"] == verified.gymnasium_gap["reward"]
     top = np.nanargmax(cells["reward"])
     assert found["top_reward"] == cells["reward"].flat[top]
     assert found["top_optimism"] in (cells["reward"] - cells["verified"])[cells["reward"] == found["top_reward"]]

@@ -16,13 +16,14 @@ OUTCOMES = {
     "late_q": "late Q",
 }
 CORRECTED = {"coverage": "corrected coverage", "qd_score": "corrected QD-score", "optimism": "optimism"}
+OF_MAPS = CORRECTED | {"engine_gap": "engine gap"}
 OF_ELITES = {
     "top_reward": "top stored reward",
     "top_optimism": "its optimism",
     "dead_share": "dead share of Q",
     "best_q_slope": "best Q per 10 neurons",
 }
-MEASURES = OUTCOMES | CORRECTED | OF_ELITES
+MEASURES = OUTCOMES | OF_MAPS | OF_ELITES
 
 LATE_SHARE, LATE_POINTS = 0.1, 50  # of the generations; and the most of those that are read
 LEAST_SIZES = 3  # columns of a map, for a slope across them
@@ -40,6 +41,8 @@ def final_measures(run: Run) -> dict[str, float]:
     if (verified := run.verification()) and verified["generation"] == status.generation:
         measures["held_out"] = verified["best"]
         measures |= {key: verified[key] for key in CORRECTED if verified[key] is not None}
+        if gap := verified["gymnasium_gap"]:
+            measures["engine_gap"] = gap["reward"]
     return measures
 
 

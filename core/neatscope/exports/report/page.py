@@ -8,7 +8,7 @@ import numpy as np
 
 from neatscope.analysis.studies import summary
 from neatscope.analysis.studies.entanglement import MIN_REPLICATES, entanglement
-from neatscope.analysis.studies.measures import CORRECTED, MEASURES, OF_ELITES, OUTCOMES, all_measures
+from neatscope.analysis.studies.measures import MEASURES, OF_ELITES, OF_MAPS, OUTCOMES, all_measures
 from neatscope.analysis.studies.summary import Comparison, Curves, Groups
 from neatscope.errors import NeatscopeError
 from neatscope.exports.formats import write_files
@@ -126,19 +126,20 @@ class _Report(Document):
             if grids := verified or [one["reward"] for one in archives.values() if np.isfinite(one["reward"]).any()]:
                 maps[name] = runs[0], grids, "held-out reward" if verified else "stored reward (not verified)"
                 tangle = entanglement(verified)
-                rows.append([escaped(name), *self._means(name, CORRECTED), with_interval(tangle)])
+                rows.append([escaped(name), *self._means(name, OF_MAPS), with_interval(tangle)])
                 numbers += [(name, *astuple(tangle))] if tangle else []
         if not maps:
             return
         self.section(
             "Maps",
-            "*Optimism* is stored minus held-out reward. *Entanglement* is the share of the squared error in "
+            "*Optimism* is stored minus held-out reward. The *engine gap* is compiled minus Gymnasium reward, in a "
+            "sample of each map's cells. *Entanglement* is the share of the squared error in "
             "predicting a left-out replicate's held-out rewards that is removed by using both axes together, in "
             "place of the sum of their separate effects. It is about 0 for axes that act separately, and needs "
             f"{MIN_REPLICATES} verified replicates.",
         )
         self.figure("maps", figures.maps_figure(maps))
-        self.table(["condition", *CORRECTED.values(), "entanglement"], rows)
+        self.table(["condition", *OF_MAPS.values(), "entanglement"], rows)
         self.csv("entanglement", ("condition", "entanglement", "low", "high", "runs"), numbers)
 
     def add_elites(self) -> None:
