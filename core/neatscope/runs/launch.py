@@ -60,7 +60,7 @@ def reopen(path: Path, changes: Mapping[str, Any]) -> Lease:
     extended = any(key in changes for key in LIMITS)
     settings = validate_settings(override(run.settings, changes) | ({"stop_at": None} if extended else {}))
     status = run.status()
-    done = {"generations": status.generation, "steps": status.steps, "minutes": status.seconds / 60}
+    done = status.work
     for key in LIMITS:
         if key in changes and getattr(settings, key) < done[key]:
             raise NeatscopeError(f"{run.name} has already done {round(done[key], 1):,} {key}; give a larger total")

@@ -114,5 +114,10 @@ class Status:
     progress: float  # from 0 to 1, toward the nearest limit
     seconds_left: float | None
 
+    @property
+    def work(self) -> dict[str, float]:
+        """What is done, in the unit of each kind of limit."""
+        return {"generations": self.generation, "steps": self.steps, "minutes": self.seconds / 60}
+
     def data(self) -> dict[str, Any]:
         return vars(self) | {"best": self.best and self.best.data()}

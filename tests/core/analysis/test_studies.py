@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from neatscope import NeatscopeError
-from neatscope.analysis.studies.definition import define_study
+from neatscope.analysis.studies.definition import define_study, reopen_study
 from neatscope.analysis.studies.study import Study
 from support import cli, cli_json, refusal, spawn, wait_for, wait_until_gone
 
@@ -73,6 +73,12 @@ def test_a_study_killed_halfway_resumes_to_the_same_tables(sessions):
         assert table(killed / name) == table(calm / name) != []
     assert table(calm / "runs.csv")[0]["condition"] == "'=plain [a] | $x^$"
     assert "holds another study: population" in refusal("study", "study.toml", "--out", "calm", "--population=31")
+
+
+def test_an_extended_study_s_progress_is_toward_its_new_limit(stored):
+    assert cli_json("status", "study")["progress"] == 1
+    with reopen_study(stored / "study", {"generations": 40}):
+        assert cli_json("status", "study")["progress"] == pytest.approx(10 / 40)
 
 
 def test_a_detached_study_stops_and_resumes(sessions):

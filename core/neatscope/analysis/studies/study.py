@@ -28,6 +28,10 @@ class Member:
         verified = (run.verification() or {}).get("generation") == status.generation
         return status.state == "finished" and same_limits and verified
 
+    def progress(self, status: Status) -> float:
+        """Toward the study's present limits, which the run may not have been given yet."""
+        return min(max(status.work[key] / limit for key, limit in self.limits.items() if limit), 1.0)
+
     @property
     def limits(self) -> dict[str, Any]:
         return {key: self.plan["settings"][key] for key in ("generations", "steps", "minutes")}
@@ -95,7 +99,8 @@ class Study:
         begun = [status for status in left.values() if status]
         error = last_words(self.file) or next((status.error for status in begun if status.error), "")
         state = "running" if owned else "finished" if not left else "crashed" if error else "stopped"
-        progress = (len(self._done) + sum(status.progress for status in begun)) / len(self.members)
+        partial = sum(member.progress(status) for member in self.members if (status := left.get(member.path)))
+        progress = (len(self._done) + partial) / len(self.members)
         steps = sum(status.steps for status in (*begun, *self._done.values()))
         return StudyStatus(state, error * (state == "crashed"), len(self.members), len(self._done), progress, steps)
 
