@@ -15,6 +15,7 @@ from neatscope.runs import database
 from neatscope.runs.control import Lease, Request, is_owned, leave_request, pending_request
 from neatscope.runs.folder import new_run_path
 from neatscope.runs.reader import Run
+from neatscope.runs.records import work_done
 
 if TYPE_CHECKING:
     from neatscope.settings import Plan
@@ -60,7 +61,7 @@ def reopen(path: Path, changes: Mapping[str, Any]) -> Lease:
     extended = any(key in changes for key in LIMITS)
     settings = validate_settings(override(run.settings, changes) | ({"stop_at": None} if extended else {}))
     status = run.status()
-    done = status.work
+    done = work_done(status)
     for key in LIMITS:
         if key in changes and getattr(settings, key) < done[key]:
             raise NeatscopeError(f"{run.name} has already done {round(done[key], 1):,} {key}; give a larger total")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from neatscope.errors import NeatscopeError
 from neatscope.runs import control, database
 from neatscope.runs.folder import session_name
-from neatscope.runs.records import Ancestor, Axis, Elite, Row, Status
+from neatscope.runs.records import Ancestor, Axis, Elite, Row, Status, share_done, work_done
 from neatscope.search.grid import cell_at
 from neatscope.tasks.score import Score
 from neatscope.tasks.task import Task
@@ -77,24 +77,22 @@ class Run:
         last = recent[0]
         first = recent[-1] if len(recent) > 1 else last._replace(generation=last.generation - 1, steps=0, seconds=0.0)
         window = max(last.seconds - first.seconds, 1e-9)
-        share, left = self._outlook(last, first, window)
         return Status(
             *(state, phase, error, last.generation, last.evaluations, last.steps, last.seconds),
             *(last.coverage, last.qd_score, best, (last.steps - first.steps) / window),
-            progress=1.0 if state == "finished" else share,
-            seconds_left=left if state == "running" else None,
+            progress=1.0 if state == "finished" else share_done(last, self.settings),
+            seconds_left=self._seconds_left(last, first, window) if state == "running" else None,
         )
 
-    def _outlook(self, last: Row, first: Row, window: float) -> tuple[float, float]:
-        """The share that is done, and the seconds left at the recent pace."""
-        paces = {
-            "generations": (last.generation, last.generation - first.generation),
-            "steps": (last.steps, last.steps - first.steps),
-            "minutes": (last.seconds / 60, window / 60),
+    def _seconds_left(self, last: Row, first: Row, window: float) -> float:
+        """At the recent pace."""
+        recent = {
+            "generations": last.generation - first.generation,
+            "steps": last.steps - first.steps,
+            "minutes": window / 60,
         }
-        limits = [(self.settings[key], *pace) for key, pace in paces.items() if self.settings[key]]
-        share = max(done / limit for limit, done, _ in limits)
-        return min(share, 1.0), min(max(limit - done, 0) / recent * window for limit, done, recent in limits)
+        done = work_done(last)
+        return min(max(limit - done[key], 0) / recent[key] * window for key in done if (limit := self.settings[key]))
 
     def best(self) -> Elite:
         """The champion."""

@@ -1,5 +1,6 @@
 """What a reader gets from a run file."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -114,10 +115,15 @@ class Status:
     progress: float  # from 0 to 1, toward the nearest limit
     seconds_left: float | None
 
-    @property
-    def work(self) -> dict[str, float]:
-        """What is done, in the unit of each kind of limit."""
-        return {"generations": self.generation, "steps": self.steps, "minutes": self.seconds / 60}
-
     def data(self) -> dict[str, Any]:
         return vars(self) | {"best": self.best and self.best.data()}
+
+
+def work_done(point: Row | Status) -> dict[str, float]:
+    """In the unit of each kind of limit."""
+    return {"generations": point.generation, "steps": point.steps, "minutes": point.seconds / 60}
+
+
+def share_done(point: Row | Status, limits: Mapping[str, Any]) -> float:
+    """From 0 to 1, toward the nearest limit."""
+    return min(max(done / limits[key] for key, done in work_done(point).items() if limits[key]), 1.0)

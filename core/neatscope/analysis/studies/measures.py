@@ -34,10 +34,11 @@ def final_measures(run: Run) -> dict[str, float]:
     status = run.status()
     if status.state != "finished":
         return {}
-    rows = run.rows([run.first_generation, status.generation])
+    late = _late_generations(status.generation)
+    rows = run.rows([run.first_generation, *late])
     first, last = rows[0], rows[-1]
     measures = {"reward": last.reward, "q": last.q, "live_q": last.live_q, "q_rise": last.q - first.q}
-    measures["late_q"] = statistics.fmean(row.q for row in run.rows(_late_generations(status.generation)))
+    measures["late_q"] = statistics.fmean(row.q for row in rows if row.generation in late)
     if (verified := run.verification()) and verified["generation"] == status.generation:
         measures["held_out"] = verified["best"]
         measures |= {key: verified[key] for key in CORRECTED if verified[key] is not None}

@@ -10,7 +10,7 @@ from neatscope.errors import NeatscopeError
 from neatscope.runs.control import is_owned, last_words
 from neatscope.runs.folder import STUDY_FILE, SUFFIX
 from neatscope.runs.reader import Run
-from neatscope.runs.records import Status
+from neatscope.runs.records import Status, share_done
 
 FORMAT_VERSION = 1
 
@@ -27,10 +27,6 @@ class Member:
         same_limits = all(run.settings[key] == value for key, value in self.limits.items())
         verified = (run.verification() or {}).get("generation") == status.generation
         return status.state == "finished" and same_limits and verified
-
-    def progress(self, status: Status) -> float:
-        """Toward the study's present limits, which the run may not have been given yet."""
-        return min(max(status.work[key] / limit for key, limit in self.limits.items() if limit), 1.0)
 
     @property
     def limits(self) -> dict[str, Any]:
@@ -99,7 +95,8 @@ class Study:
         begun = [status for status in left.values() if status]
         error = last_words(self.file) or next((status.error for status in begun if status.error), "")
         state = "running" if owned else "finished" if not left else "crashed" if error else "stopped"
-        partial = sum(member.progress(status) for member in self.members if (status := left.get(member.path)))
+        # Toward the study's present limits, which a run may not have been given yet.
+        partial = sum(share_done(status, one.limits) for one in self.members if (status := left.get(one.path)))
         progress = (len(self._done) + partial) / len(self.members)
         steps = sum(status.steps for status in (*begun, *self._done.values()))
         return StudyStatus(state, error * (state == "crashed"), len(self.members), len(self._done), progress, steps)
