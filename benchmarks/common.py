@@ -11,8 +11,8 @@ import numpy as np
 
 import support
 from neatscope import Policy, load_controller
+from neatscope.engines.batch import Batch
 from neatscope.engines.compiled.player import play
-from neatscope.engines.playlist import Playlist
 
 
 def networks_of(task):
@@ -39,7 +39,7 @@ def bare_gymnasium_rate(task, networks, episodes):
 
 def played_steps(task, networks, episodes):
     owners, seeds = np.tile(np.arange(len(networks)), episodes), np.arange(episodes * len(networks))
-    return play(task, Playlist(networks, owners, seeds)).steps.sum()
+    return play(task, Batch(networks, owners, seeds)).steps.sum()
 
 
 def bare_compiled_rate(task, networks, episodes):

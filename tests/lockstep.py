@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import gymnasium
 import numpy as np
 
-from neatscope.engines.compiled.player import Batch, Rollout
-from neatscope.engines.playlist import Playlist
+from neatscope.engines.batch import Batch
+from neatscope.engines.compiled.player import EpisodeQueue, Rollout
 
 
 @dataclass
@@ -41,7 +41,7 @@ def overwrite(bodies, shapes, state):
 
 def start(task, network, seed):
     """One compiled episode, just after its reset."""
-    rollout = Rollout(Batch(task, Playlist([network], np.array([0]), np.array([seed]))))
+    rollout = Rollout(EpisodeQueue(task, Batch([network], np.array([0]), np.array([seed]))))
     rollout.advance(1)
     return rollout
 

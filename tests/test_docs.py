@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from neatscope.analysis.studies.definition import define_study
+from neatscope.studies.definition import define_study
 from support import ROOT, cli, cli_json
 
 PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").glob("*.md")])

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import neatscope
-from neatscope.exports.specimen import Specimen
+from neatscope.exports.controller import Controller
 from neatscope.tasks.task import WALKER
 from neatscope_tui.app import Explorer
 from neatscope_tui.widgets.plot import Plot, Series
@@ -237,7 +237,7 @@ async def test_bad_files_crashes_and_odd_names_are_shown_as_text(stored):
 @in_loop
 async def test_every_neuron_of_a_large_network_can_be_reached(size, recurrent):
     network = random_network(5, 24, 4, recurrent, ("clamped",), hidden=30)
-    async with explorer(Specimen("large", network, WALKER), size) as user:
+    async with explorer(Controller("large", network, WALKER), size) as user:
         reached = set()
         for _ in range(58):
             reached.add(int((await user.presses("down", r"\(node (-?\d+)"))[1]))
@@ -246,7 +246,7 @@ async def test_every_neuron_of_a_large_network_can_be_reached(size, recurrent):
 
 @in_loop
 async def test_a_controller_file_opens_in_the_inspector():
-    async with explorer(Specimen.of_file(CONTROLLERS / "walker" / "walker-09.json")) as user:
+    async with explorer(Controller.of_file(CONTROLLERS / "walker" / "walker-09.json")) as user:
         await user.sees(r"Q 0.47 \(chance")
         await user.presses("d", r"live Q 0.00 \(chance")
         await user.presses("e enter", "Exported 1 file")

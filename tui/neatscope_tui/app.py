@@ -12,7 +12,7 @@ from textual.filter import LineFilter
 from textual.screen import Screen
 
 from neatscope.errors import NeatscopeError, one_line
-from neatscope.exports.specimen import Specimen
+from neatscope.exports.controller import Controller
 from neatscope.reading import printable
 from neatscope.runs.folder import example_sessions, own_sessions
 from neatscope.runs.reader import Run
@@ -39,7 +39,7 @@ class Explorer(App[None]):
     ]
 
     def __init__(
-        self, subject: Path | Specimen | None = None, *, ascii_only: bool = False, few_colours: bool | None = None
+        self, subject: Path | Controller | None = None, *, ascii_only: bool = False, few_colours: bool | None = None
     ) -> None:
         # Without `ansi_color`, Textual answers NO_COLOR with greys, and paints the terminal's own background over.
         super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
@@ -50,7 +50,7 @@ class Explorer(App[None]):
             if few_colours is None
             else few_colours
         )
-        self._trusted = {subject.task.env_id} if isinstance(subject, Specimen) else set()  # The user typed that one.
+        self._trusted = {subject.task.env_id} if isinstance(subject, Controller) else set()  # The user typed that one.
         self.analyst, self.recorder, self._labourer = Assistant(), Assistant(), Assistant()
         self.activity = ""
         self.fault: Exception | None = None
@@ -88,13 +88,13 @@ class Explorer(App[None]):
         for assistant in (self.analyst, self.recorder, self._labourer):
             assistant.close()
 
-    def open(self, subject: Path | Specimen) -> None:
+    def open(self, subject: Path | Controller) -> None:
         try:
-            session = subject if isinstance(subject, Specimen) else sessions.open_session(subject)
+            session = subject if isinstance(subject, Controller) else sessions.open_session(subject)
         except (NeatscopeError, OSError) as error:
             self.complain(error)
             return
-        if isinstance(session, Run | Specimen):
+        if isinstance(session, Run | Controller):
             self.push_screen(RunScreen(session))
         else:
             from neatscope_tui.screens.study import StudyScreen
@@ -209,7 +209,7 @@ class Explorer(App[None]):
             self.exit(return_code=1)
 
 
-def run_explorer(subject: Path | Specimen | None, *, ascii_only: bool) -> int:
+def run_explorer(subject: Path | Controller | None, *, ascii_only: bool) -> int:
     terminal_faults.exit_with_terminal()
     terminal_faults.tolerate_stray_bytes()
     explorer = Explorer(subject, ascii_only=ascii_only)

@@ -11,9 +11,9 @@ from neatscope_tui.assistant import report_progress
 
 if TYPE_CHECKING:
     from neatscope.analysis.replay import Replay
-    from neatscope.analysis.studies.summary import Groups
+    from neatscope.exports.controller import Controller
     from neatscope.exports.formats import Files
-    from neatscope.exports.specimen import Specimen
+    from neatscope.studies.summary import Groups
 
 PICTURE_WIDTH = 240
 
@@ -50,11 +50,11 @@ def write_report(title: str, groups: "Groups", folder: Path) -> Path:
     return page.write_report(title, groups, folder)
 
 
-def replay(specimen: "Specimen", seed: int, silenced: Collection[int]) -> "Replay":
+def replay(controller: "Controller", seed: int, silenced: Collection[int]) -> "Replay":
     from neatscope.analysis.lesions import mean_activations, silence
     from neatscope.analysis.replay import record
 
-    network, task = specimen.network, specimen.task
+    network, task = controller.network, controller.task
     if silenced:
         network = silence(network, silenced, mean_activations(network, task))
     return record(network, task, seed, picture_width=0 if task.family else PICTURE_WIDTH)

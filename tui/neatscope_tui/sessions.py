@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from neatscope.analysis.studies.study import Study
 from neatscope.errors import NeatscopeError, one_line
 from neatscope.runs import launch
 from neatscope.runs.control import Lease, Request
 from neatscope.runs.folder import is_study, session_name
 from neatscope.runs.reader import Run
 from neatscope.runs.records import Status
+from neatscope.studies.study import Study
 from neatscope_tui import wording
 
-STUDY_RUNNER = "neatscope.analysis.studies"
+STUDY_RUNNER = "neatscope.studies"
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def halt(path: Path, request: Request) -> str:
 
 
 def reopen_study(path: Path, changes: Mapping[str, Any]) -> Lease:
-    from neatscope.analysis.studies.definition import reopen_study as reopen
+    from neatscope.studies.definition import reopen_study as reopen
 
     return reopen(path, changes)
 

@@ -126,7 +126,7 @@ def _rescore(run: Run, elites: list[Elite], engine: Engine, seeds: range, progre
     played = engine.evaluate(trials, progress=lambda *done: progress("scoring the map", *done))
     rescored = []
     for elite, episodes in zip(elites, played, strict=True):
-        if (tally := episodes.tally()).sound:
+        if (tally := episodes.tally()).finite:
             position = across(elite.network, tally), up(elite.network, tally)
             rescored.append(_Rescored(elite, tally.score, position, episodes))
     if not rescored:

@@ -11,7 +11,7 @@ from typing import Any, Literal, Self, TypeAlias, get_args
 import numpy as np
 
 from neatscope.engines import executors
-from neatscope.engines.playlist import Playlist
+from neatscope.engines.batch import Batch
 from neatscope.errors import NeatscopeError, unknown
 from neatscope.genomes.network import Integers, Network
 from neatscope.tasks.episodes import Episodes
@@ -45,10 +45,10 @@ def _carry_on() -> None:
     """A check that never interrupts."""
 
 
-def _play_compiled(task: Task, playlist: Playlist) -> Episodes:
+def _play_compiled(task: Task, batch: Batch) -> Episodes:
     from neatscope.engines.compiled.player import play
 
-    return play(task, playlist)
+    return play(task, batch)
 
 
 class Engine:
@@ -108,35 +108,31 @@ class Engine:
         owners = np.repeat(np.arange(len(trials)), counts)
         seeds = np.array([seed for trial in trials for seed in trial.seeds], np.int64)
         play = self._play_on_threads if self._workers.shares_memory else self._play_with_restarts
-        played = play(Playlist([trial.network for trial in trials], owners, seeds), meanwhile, progress)
+        played = play(Batch([trial.network for trial in trials], owners, seeds), meanwhile, progress)
         ends = np.cumsum(counts).tolist()
         return [played[end - count : end] for end, count in zip(ends, counts, strict=True)]
 
-    def _play_on_threads(
-        self, playlist: Playlist, meanwhile: Callable[[], None], progress: Progress | None
-    ) -> Episodes:
-        from neatscope.engines.compiled.player import Batch
+    def _play_on_threads(self, batch: Batch, meanwhile: Callable[[], None], progress: Progress | None) -> Episodes:
+        from neatscope.engines.compiled.player import EpisodeQueue
 
-        players = min(self.workers, len(playlist.seeds))
-        batch = Batch(self.task, playlist, players)
-        futures = [self._workers.executor.submit(batch.play, self._unless_closed) for _ in range(players)]
+        players = min(self.workers, len(batch.seeds))
+        queue = EpisodeQueue(self.task, batch, players)
+        futures = [self._workers.executor.submit(queue.play, self._unless_closed) for _ in range(players)]
         meanwhile()
         for _ in self._await(futures):
             if progress:
-                progress(batch.played, len(playlist.seeds))
-        return batch.episodes()
+                progress(queue.played, len(batch.seeds))
+        return queue.episodes()
 
     def _unless_closed(self) -> None:
         if self._closed.is_set():
             raise CancelledError
 
-    def _play_with_restarts(
-        self, playlist: Playlist, meanwhile: Callable[[], None], progress: Progress | None
-    ) -> Episodes:
+    def _play_with_restarts(self, batch: Batch, meanwhile: Callable[[], None], progress: Progress | None) -> Episodes:
         restarts_left = WORKER_RESTARTS
         while True:
             try:
-                return self._play_in_shares(playlist, meanwhile, progress)
+                return self._play_in_shares(batch, meanwhile, progress)
             except BrokenExecutor as error:
                 if not restarts_left:
                     raise NeatscopeError(
@@ -146,16 +142,16 @@ class Engine:
                 self._workers.close()
                 self._workers = self._hire()
 
-    def _play_in_shares(self, playlist: Playlist, meanwhile: Callable[[], None], progress: Progress | None) -> Episodes:
+    def _play_in_shares(self, batch: Batch, meanwhile: Callable[[], None], progress: Progress | None) -> Episodes:
         self._workers.check()
         sizes = {
-            self._workers.executor.submit(partial(self._play, self.task, playlist.select(rows))): len(rows)
-            for rows in self._share_out(len(playlist.seeds))
+            self._workers.executor.submit(partial(self._play, self.task, batch.select(rows))): len(rows)
+            for rows in self._share_out(len(batch.seeds))
         }
         meanwhile()
         for done in self._await(sizes):
             if progress:
-                progress(sum(sizes[future] for future in done), len(playlist.seeds))
+                progress(sum(sizes[future] for future in done), len(batch.seeds))
         return Episodes.join([future.result() for future in sizes])
 
     def _share_out(self, episodes: int) -> list[Integers]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from neatscope.engines.playlist import Playlist
+from neatscope.engines.batch import Batch
 from neatscope.engines.policy import Policy
 from neatscope.errors import NeatscopeError, one_line
 from neatscope.genomes.network import Floats
@@ -19,9 +19,9 @@ from neatscope.tasks.task import Task
 _kept = threading.local()
 
 
-def play(spec: Any, task: Task, playlist: Playlist) -> Episodes:
-    policies = [Policy(network, task) for network in playlist.networks]
-    episodes = zip(playlist.owners.tolist(), playlist.seeds.tolist(), strict=True)
+def play(spec: Any, task: Task, batch: Batch) -> Episodes:
+    policies = [Policy(network, task) for network in batch.networks]
+    episodes = zip(batch.owners.tolist(), batch.seeds.tolist(), strict=True)
     return Episodes.join([play_episode(_environment(spec, task), policies[owner], seed) for owner, seed in episodes])
 
 

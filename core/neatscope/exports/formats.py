@@ -9,9 +9,9 @@ from pathlib import Path
 
 from neatscope.analysis.replay import record
 from neatscope.errors import NeatscopeError, unknown
+from neatscope.exports.controller import Controller
 from neatscope.exports.graphs import graphml, svg
 from neatscope.exports.python_policy import python_policy
-from neatscope.exports.specimen import Specimen
 from neatscope.exports.tables import archive_csv, history_csv
 from neatscope.modularity.measures import partition
 from neatscope.runs.reader import Run
@@ -25,21 +25,21 @@ class ExistsError(NeatscopeError):
     """An export would replace files."""
 
 
-def controller(specimen: Specimen) -> str:
+def controller_file(controller: Controller) -> str:
     from neatscope.genomes.controller_file import controller_json
 
-    origin = specimen.origin | {"modules": partition(specimen.network).modules}
-    task = specimen.task
-    return controller_json(specimen.network, {"task": task.env_id, "env_args": dict(task.env_args), "origin": origin})
+    origin = controller.origin | {"modules": partition(controller.network).modules}
+    task = controller.task
+    return controller_json(controller.network, {"task": task.env_id, "env_args": dict(task.env_args), "origin": origin})
 
 
-def gif(specimen: Specimen) -> bytes:
+def gif(controller: Controller) -> bytes:
     """The episode with seed 0, as Gymnasium draws it."""
     from PIL import Image
 
-    replay = record(specimen.network, specimen.task, 0, picture_width=GIF_WIDTH)
+    replay = record(controller.network, controller.task, 0, picture_width=GIF_WIDTH)
     if not replay.pictures:
-        raise NeatscopeError(f"{specimen.task.name} cannot draw itself (no rgb_array mode); choose another format")
+        raise NeatscopeError(f"{controller.task.name} cannot draw itself (no rgb_array mode); choose another format")
     palette, data = replay.pictures[len(replay.pictures) // 2].quantize(64), io.BytesIO()
     first, *rest = (picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in replay.pictures)
     milliseconds = max(1000 * replay.picture_stride / replay.steps_per_second, 20)
@@ -51,12 +51,12 @@ def gif(specimen: Specimen) -> bytes:
 class Format:
     suffix: str
     summary: str
-    render: Callable[[Specimen], str | bytes] | None = None  # None for a table
+    render: Callable[[Controller], str | bytes] | None = None  # None for a table
     evaluates: bool = False
 
 
 FORMATS = {
-    "json": Format(".json", "neat-python controller, with its origin", controller),
+    "json": Format(".json", "neat-python controller, with its origin", controller_file),
     "python": Format(".py", "policy that needs only the standard library", python_policy),
     "graphml": Format(".graphml", "graph with modules, for networkx or Gephi", graphml),
     "svg": Format(".svg", "drawing of the network", svg),
@@ -78,11 +78,11 @@ def _file(out: Path | None, name: str) -> Path:
     return Path(name) if out is None else out / name if out.is_dir() else out
 
 
-def specimen_files(specimen: Specimen, name: str, out: Path | None) -> Files:
+def controller_files(controller: Controller, name: str, out: Path | None) -> Files:
     found = FORMATS[name]
     if found.render is None:
         raise NeatscopeError(f"{name} is a table of a run's elites; choose another format for a controller file")
-    return {_file(out, specimen.name + found.suffix): partial(found.render, specimen)}
+    return {_file(out, controller.name + found.suffix): partial(found.render, controller)}
 
 
 def elite_files(elites: Sequence[Elite], name: str, out: Path | None, *, folder: bool) -> Files:
@@ -91,11 +91,11 @@ def elite_files(elites: Sequence[Elite], name: str, out: Path | None, *, folder:
     if found.render is None:
         return {_file(out, f"{run.name}-archive.csv"): partial(archive_csv, elites)}
     if not folder:
-        return specimen_files(Specimen.of_elite(elites[0]), name, out)
+        return controller_files(Controller.of_elite(elites[0]), name, out)
     render, place = found.render, out or Path(f"{run.name}-elites")
 
     def make(elite: Elite) -> str | bytes:
-        return render(Specimen.of_elite(elite))
+        return render(Controller.of_elite(elite))
 
     return {place / "cell-{}-{}{}".format(*elite.cell or (), found.suffix): partial(make, elite) for elite in elites}
 

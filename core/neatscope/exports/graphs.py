@@ -3,7 +3,7 @@
 from html import escape
 
 from neatscope.analysis.anatomy import Anatomy, module_colour, module_label
-from neatscope.exports.specimen import Specimen
+from neatscope.exports.controller import Controller
 from neatscope.modularity.measures import live_partition
 from neatscope.reading import printable
 
@@ -11,15 +11,15 @@ ROW, COLUMN, LABELS, HEADER, RADIUS = 24, 150, 170, 64, 9
 DEAD = "#b5b5b5"
 
 
-def graphml(specimen: Specimen) -> str:
+def graphml(controller: Controller) -> str:
     """A directed graph of the enabled connections. `module` is -1 for a node without any."""
     import networkx
 
-    anatomy, wiring = Anatomy(specimen.network, specimen.task), specimen.network.wiring
-    live = live_partition(specimen.network)
-    graph = networkx.DiGraph(name=printable(specimen.name), q=anatomy.partition.q, live_q=live.q)
+    anatomy, wiring = Anatomy(controller.network, controller.task), controller.network.wiring
+    live = live_partition(controller.network)
+    graph = networkx.DiGraph(name=printable(controller.name), q=anatomy.partition.q, live_q=live.q)
     live_module_of = live.module_of()
-    biases = dict(zip(wiring.neurons, specimen.network.biases.tolist(), strict=True))
+    biases = dict(zip(wiring.neurons, controller.network.biases.tolist(), strict=True))
     for kind, nodes in (("input", wiring.inputs), ("hidden", wiring.hidden), ("output", wiring.outputs)):
         for node in nodes:
             modules = {"module": anatomy.module_of.get(node, -1), "live_module": live_module_of.get(node, -1)}
@@ -30,8 +30,8 @@ def graphml(specimen: Specimen) -> str:
     return '<?xml version="1.0" encoding="utf-8"?>\n' + "\n".join(networkx.generate_graphml(graph)) + "\n"
 
 
-def svg(specimen: Specimen) -> str:
-    anatomy = Anatomy(specimen.network, specimen.task)
+def svg(controller: Controller) -> str:
+    anatomy = Anatomy(controller.network, controller.task)
     span, rows = max(COLUMN * (len(anatomy.columns) - 1), 3 * COLUMN), max(map(len, anatomy.columns))
     width, height = span + 2 * LABELS, HEADER + ROW * (rows + 1)
     places = {node: (LABELS + x * span, HEADER + y * ROW * rows) for node, (x, y) in anatomy.positions().items()}
@@ -40,14 +40,14 @@ def svg(specimen: Specimen) -> str:
         return module_colour(anatomy.module_of[node]) if node in anatomy.module_of else DEAD
 
     caption = (
-        f"Q {anatomy.partition.q:.3f}, live Q {live_partition(specimen.network).q:.3f}. "
+        f"Q {anatomy.partition.q:.3f}, live Q {live_partition(controller.network).q:.3f}. "
         "Letters are modules; dashed links are negative; grey ones do nothing."
     )
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
         'font-family="DejaVu Sans, sans-serif" font-size="12">',
         f'<rect width="{width}" height="{height}" fill="white"/>',
-        f'<text x="16" y="24" font-size="15" font-weight="bold">{escape(printable(specimen.name))}</text>',
+        f'<text x="16" y="24" font-size="15" font-weight="bold">{escape(printable(controller.name))}</text>',
         f'<text x="16" y="44" fill="#555">{caption}</text>',
     ]
     strongest = max(map(abs, anatomy.weights.values()), default=0.0) or 1.0

@@ -2,7 +2,7 @@
 
 from pprint import pformat
 
-from neatscope.exports.specimen import Specimen
+from neatscope.exports.controller import Controller
 
 # The same arithmetic as neat-python's functions, to the last bit.
 _ACTIVATIONS = {
@@ -80,9 +80,9 @@ class Policy:
 '''
 
 
-def python_policy(specimen: Specimen) -> str:
+def python_policy(controller: Controller) -> str:
     """Names only ever enter the source through `repr`."""
-    network, task, wiring = specimen.network, specimen.task, specimen.network.wiring
+    network, task, wiring = controller.network, controller.task, controller.network.wiring
     neurons = []
     for node, links in wiring.schedule.items():
         i = wiring.neurons.index(node)
@@ -108,7 +108,7 @@ def python_policy(specimen: Specimen) -> str:
     names = task.node_names(wiring)
     return _MODULE.format(
         imports=imports and imports + "\n",
-        origin=_literal({"environment": task.env_id, "env_args": dict(task.env_args), **specimen.origin}),
+        origin=_literal({"environment": task.env_id, "env_args": dict(task.env_args), **controller.origin}),
         inputs=_literal({node: names[node] for node in wiring.inputs}),
         outputs=_literal({node: names[node] for node in wiring.outputs}),
         activations=activations,

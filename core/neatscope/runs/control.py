@@ -56,7 +56,7 @@ def is_owned(path: Path) -> bool:
         return False
 
 
-def last_words(path: Path) -> str:
+def crash_reason(path: Path) -> str:
     with suppress(FileNotFoundError), _beside(path, "lock").open("rb") as lock:
         return _read_lock(lock.fileno())[1]
     return ""
@@ -112,7 +112,7 @@ class Lease:
             _beside(self.path, "lock").unlink(missing_ok=True)
         os.close(self.descriptor)
 
-    def leave_last_words(self, words: str) -> None:
+    def leave_crash_reason(self, words: str) -> None:
         """For a cause that the database cannot take. The lock file already has its block on the disk."""
         self._sign(words)
         self._keep_file = True

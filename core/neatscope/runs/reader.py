@@ -70,7 +70,7 @@ class Run:
         state, error = progress["state"], progress["error"]
         if state in ("running", "paused") and not owned and not control.is_owned(self.path):
             state = "crashed"
-            error = control.last_words(self.path) or "its process was killed, or its machine went down"
+            error = control.crash_reason(self.path) or "its process was killed, or its machine went down"
         phase = progress["phase"] if state == "running" else ""
         if not recent:
             return Status(state, phase, error, 0, 0, 0, 0.0, 0.0, None, None, 0.0, 0.0, None)

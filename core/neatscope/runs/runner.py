@@ -154,4 +154,4 @@ class _Runner:
             self._save_at_last("crashed", cause)
         except NeatscopeError:
             with suppress(OSError):
-                self._lease.leave_last_words(cause)
+                self._lease.leave_crash_reason(cause)

@@ -108,14 +108,14 @@ class Search(ABC):
 
     def _judge(self, individual: Individual, tally: Tally) -> Candidate | None:
         """None if an episode gave no number: such a genome has no place on the map."""
-        if not tally.sound:
+        if not tally.finite:
             return None
         x, y = (axis(individual.network, tally) for axis in self.axes)
         return Candidate(individual, tally, (x, y), self._fitness(individual, tally.reward))
 
     def _count(self, results: Sequence[Tally]) -> list[float]:
         """Adds a generation's work to the totals, and returns its finite rewards."""
-        rewards = [tally.reward for tally in results if tally.sound]
+        rewards = [tally.reward for tally in results if tally.finite]
         if not rewards:
             raise NeatscopeError(f"every genome of generation {self.generation} scored NaN; check {self.task.name}")
         self.evaluations += len(results)

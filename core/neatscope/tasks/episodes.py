@@ -72,7 +72,7 @@ class Tally:
         return max(self.square_sum - self.return_sum * self.reward, 0.0)
 
     @property
-    def sound(self) -> bool:
+    def finite(self) -> bool:
         """Whether every episode gave a number."""
         return math.isfinite(self.square_sum)
 

@@ -3,9 +3,9 @@ import pytest
 from scipy import stats
 
 import neatscope
-from neatscope.analysis.studies import inference, summary
-from neatscope.analysis.studies.entanglement import entanglement
-from neatscope.analysis.studies.measures import all_measures, final_measures
+from neatscope.studies import inference, summary
+from neatscope.studies.entanglement import entanglement
+from neatscope.studies.measures import all_measures, final_measures
 
 
 def test_intervals_and_tests_are_scipy_s_and_holm_s():

@@ -5,8 +5,8 @@ import psutil
 import pytest
 
 from neatscope import NeatscopeError
-from neatscope.analysis.studies.definition import define_study, reopen_study
-from neatscope.analysis.studies.study import Study
+from neatscope.studies.definition import define_study, reopen_study
+from neatscope.studies.study import Study
 from support import cli, cli_json, refusal, spawn, wait_for, wait_until_gone
 
 STUDY = """

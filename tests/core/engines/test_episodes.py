@@ -7,9 +7,9 @@ import pytest
 
 import agreement
 import neatscope
-from neatscope.engines.compiled.player import Batch, Rollout
+from neatscope.engines.batch import Batch
+from neatscope.engines.compiled.player import EpisodeQueue, Rollout
 from neatscope.engines.engine import Engine, Trial
-from neatscope.engines.playlist import Playlist
 from neatscope.genomes.neat_adapter import reference_network
 from neatscope.genomes.network import ACTIVATIONS
 from neatscope.tasks.descriptors import descriptors_for
@@ -87,7 +87,7 @@ def test_compiled_networks_compute_what_neat_python_does(recurrent):
     used = set()
     for seed in range(150):
         network = random_network(seed, recurrent=recurrent)
-        rollout = Rollout(Batch(ACROBOT, Playlist([network], np.array([0]), np.array([seed]))))
+        rollout = Rollout(EpisodeQueue(ACROBOT, Batch([network], np.array([0]), np.array([seed]))))
         theirs = reference_network(network)
         port = rollout.pool.ports[0]
         rollout.advance(1)

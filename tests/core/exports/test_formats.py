@@ -13,8 +13,8 @@ import pytest
 from PIL import Image
 
 import neatscope
+from neatscope.exports.controller import Controller
 from neatscope.exports.formats import FORMATS
-from neatscope.exports.specimen import Specimen
 from neatscope.tasks.task import ACROBOT
 from support import CONTROLLERS, cli, random_network, refusal
 
@@ -29,7 +29,7 @@ def test_the_python_policy_gives_exactly_neat_python_s_actions(recurrent, action
     task = replace(ACROBOT, **actions)
     for seed in range(80):
         network, module = random_network(seed, recurrent=recurrent), {}
-        exec(FORMATS["python"].render(Specimen("any", network, task)), module)
+        exec(FORMATS["python"].render(Controller("any", network, task)), module)
         exported, reference = module["Policy"](), neatscope.Policy(network, task)
         for step, observation in enumerate(np.random.default_rng(seed).normal(size=(5, 6)).astype(np.float32)):
             if step == 3:
@@ -44,7 +44,7 @@ def test_the_python_policy_gives_exactly_neat_python_s_actions(recurrent, action
 def test_networkx_reads_the_graphml_back_to_the_same_q():
     networks = [neatscope.load_controller(CONTROLLERS / "acrobot" / "acrobot-01.json")]
     for network in networks + [random_network(seed, recurrent=True, hidden=6) for seed in range(1, 20)]:
-        graph = nx.parse_graphml(FORMATS["graphml"].render(Specimen("any", network, ACROBOT)))
+        graph = nx.parse_graphml(FORMATS["graphml"].render(Controller("any", network, ACROBOT)))
         modules = nx.utils.groups({node: module for node, module in graph.nodes(data="module") if module >= 0}).values()
         assert graph.graph["q"] == neatscope.partition(network).q
         assert not graph.size() or nx.community.modularity(nx.MultiGraph(list(graph.edges)), modules) == pytest.approx(

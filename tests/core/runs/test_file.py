@@ -11,7 +11,7 @@ import pytest
 
 import neatscope
 from neatscope import NeatscopeError
-from neatscope.analysis.studies.study import Study
+from neatscope.studies.study import Study
 from support import COMMAND, METHODS, SMALL, STORED, outcome
 
 

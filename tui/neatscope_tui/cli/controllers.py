@@ -17,22 +17,22 @@ from neatscope_tui.cli.results import pick_elite
 from neatscope_tui.cli.terminal import explore, print_json, print_table, progress_display
 
 if TYPE_CHECKING:
-    from neatscope.exports.specimen import Specimen
+    from neatscope.exports.controller import Controller
     from neatscope.modularity.chance import Chance
 
 commands = typer.Typer()
 Files = Annotated[list[str], typer.Argument(metavar="FILE...", help="Controller files.")]
 
 
-def _specimens(files: list[str], task: str | None, env_args: list[str] | None) -> list["Specimen"]:
-    from neatscope.exports.specimen import Specimen
+def _controllers(files: list[str], task: str | None, env_args: list[str] | None) -> list["Controller"]:
+    from neatscope.exports.controller import Controller
     from neatscope.settings import parse_env_args
     from neatscope.tasks.environments import find_task
 
     if env_args and not task:
         raise NeatscopeError("--env-arg needs --task")
     found = find_task(task, parse_env_args(env_args)) if task else None
-    return [Specimen.of_file(Path(file), found) for file in files]
+    return [Controller.of_file(Path(file), found) for file in files]
 
 
 @commands.command()
@@ -50,17 +50,18 @@ def score(
     from neatscope.engines.engine import Engine, Trial
     from neatscope.tasks.descriptors import descriptors_for
 
-    specimens = _specimens(files, task, env_args)
-    with Engine(specimens[0].task, engine, workers=workers) as player, progress_display(quiet=True) as show:
+    controllers = _controllers(files, task, env_args)
+    with Engine(controllers[0].task, engine, workers=workers) as player, progress_display(quiet=True) as show:
         words = wording.COMPILING if player.must_compile() else "playing"
-        trials = [Trial(specimen.network, range(seed, seed + episodes)) for specimen in specimens]
+        trials = [Trial(controller.network, range(seed, seed + episodes)) for controller in controllers]
         played = player.evaluate(trials, progress=lambda done, total: show(words, done / total))
     results = [
-        (file, one.network, result, result.tally()) for file, one, result in zip(files, specimens, played, strict=True)
+        (file, one.network, result, result.tally())
+        for file, one, result in zip(files, controllers, played, strict=True)
     ]
     if not as_json:
         rows = [
-            (file, tally.score if tally.sound else "no score: it gave NaN or overflowed", f"{tally.steps:.0f}")
+            (file, tally.score if tally.finite else "no score: it gave NaN or overflowed", f"{tally.steps:.0f}")
             for file, _, _, tally in results
         ]
         print_table([("file", f"reward ({player.name})", "mean steps"), *rows])
@@ -72,7 +73,7 @@ def score(
                 "returns": result.returns.tolist(),
                 "steps": result.steps.tolist(),
                 "descriptors": {
-                    d.name: d(network, tally) if tally.sound else None for d in descriptors_for(player.task)
+                    d.name: d(network, tally) if tally.finite else None for d in descriptors_for(player.task)
                 },
             }
             for file, network, result, tally in results
@@ -117,34 +118,34 @@ def analyse(
 ) -> None:
     """Is a network modular, and does it matter? Q against chance, and lesions."""
     from neatscope.analysis.lesions import lesion_modules
-    from neatscope.exports.specimen import Specimen
+    from neatscope.exports.controller import Controller
     from neatscope.modularity.chance import against_chance
     from neatscope.modularity.measures import optimised_partition, weighted_partition
 
     if name and name.lower().endswith(".json"):
-        specimen = _specimens([name], task, env_args)[0]
+        controller = _controllers([name], task, env_args)[0]
     else:
         run = Run(find_session(name))
-        specimen = Specimen.of_elite(pick_elite(run, cell, generation))
+        controller = Controller.of_elite(pick_elite(run, cell, generation))
         engine = engine or run.settings["engine"]
-    network = specimen.network
-    with progress_display(quiet=True) as show, blaming(specimen.name):
+    network = controller.network
+    with progress_display(quiet=True) as show, blaming(controller.name):
         show("rewiring", 0.0)
         whole, alive = against_chance(network), against_chance(network, live=True)
         others = {"optimised_q": optimised_partition(network).q, "weighted_q": weighted_partition(network).q}
         show("silencing modules", 0.3)
         intact, lesions = lesion_modules(
-            network, specimen.task, live=live, episodes=episodes, engine=engine, workers=workers
+            network, controller.task, live=live, episodes=episodes, engine=engine, workers=workers
         )
     if as_json:
         chances = {"q": whole.q, "live_q": alive.q, "chance": asdict(whole), "live_chance": asdict(alive)}
         effects = [
             asdict(lesion) | {"change": score_data(lesion.change), "verdict": lesion.verdict} for lesion in lesions
         ]
-        print_json({"name": specimen.name, **chances, **others, "intact": score_data(intact), "lesions": effects})
+        print_json({"name": controller.name, **chances, **others, "intact": score_data(intact), "lesions": effects})
         return
     measures = [(label, f"{q:.3f}") for label, q in zip(("optimised Q", "weighted Q"), others.values(), strict=True)]
-    print(printable(specimen.name))
+    print(printable(controller.name))
     print_table([("reward", intact), ("Q", _against(whole)), ("live Q", _against(alive)), *measures])
     print()
     rows = [
@@ -176,4 +177,4 @@ def inspect(
     ascii_only: o.Ascii = False,
 ) -> None:
     """Open a controller file in the inspector."""
-    explore(context, _specimens([file], task, env_args)[0], ascii_only=ascii_only)
+    explore(context, _controllers([file], task, env_args)[0], ascii_only=ascii_only)

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from neatscope.analysis.studies.study import Study
 from neatscope.errors import NeatscopeError
 from neatscope.runs.folder import find_session, list_sessions, sessions_folder
 from neatscope.runs.reader import Run
 from neatscope.runs.records import Elite
+from neatscope.studies.study import Study
 from neatscope.tasks.score import Score
 from neatscope_tui import sessions, wording
 from neatscope_tui.cli import options as o

@@ -7,12 +7,12 @@ from typing import Annotated
 
 import typer
 
-from neatscope.analysis.studies.study import Study
 from neatscope.errors import NeatscopeError
 from neatscope.runs import launch
 from neatscope.runs.control import Lease
 from neatscope.runs.folder import find_session, is_study, sessions_folder
 from neatscope.runs.reader import Run
+from neatscope.studies.study import Study
 from neatscope_tui import sessions, wording
 from neatscope_tui.cli import options as o
 from neatscope_tui.cli.options import given, option
@@ -51,8 +51,8 @@ def study(
     headless: Annotated[bool, typer.Option("--headless", hidden=True)] = False,
 ) -> None:
     """Run conditions × seeds on all cores. Run it again to resume or extend it."""
-    from neatscope.analysis.studies.definition import define_study, open_study
-    from neatscope.analysis.studies.study import slug
+    from neatscope.studies.definition import define_study, open_study
+    from neatscope.studies.study import slug
 
     name, data = define_study(source, given({key: context.params[key] for key in OVERRIDES}), only or ())
     path = Path(out).expanduser() if out and os.sep in out else sessions_folder() / (out or slug(name))
@@ -65,7 +65,7 @@ def study(
 
 
 def conduct_here(lease: Lease) -> None:
-    from neatscope.analysis.studies.conductor import conduct
+    from neatscope.studies.conductor import conduct
 
     watched, due = Study(lease.path.parent), 0.0
     with progress_display() as show:
@@ -92,9 +92,9 @@ def report(
     """Write a Markdown page, CSV tables and figures. Runs that differ only in seed are replicates."""
     paths = [find_session(name, studies=None) for name in names or ()] or [find_session(None, studies=None)]
 
-    from neatscope.analysis.studies.summary import group_runs
     from neatscope.exports.formats import ExistsError
     from neatscope.exports.report.page import write_report
+    from neatscope.studies.summary import group_runs
 
     studies = [Study(path) for path in paths if is_study(path)]
     runs = [Run(path) for path in paths if not is_study(path)]

@@ -15,7 +15,7 @@ from neatscope.errors import NeatscopeError
 from neatscope.reading import printable
 
 if TYPE_CHECKING:
-    from neatscope.exports.specimen import Specimen
+    from neatscope.exports.controller import Controller
 
 PLAIN_SECONDS = 5.0  # between progress lines when there is no terminal
 
@@ -24,7 +24,7 @@ def has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def explore(context: typer.Context, subject: "Path | Specimen | None" = None, *, ascii_only: bool = False) -> None:
+def explore(context: typer.Context, subject: "Path | Controller | None" = None, *, ascii_only: bool = False) -> None:
     if not has_terminal():
         raise NeatscopeError("the explorer needs a terminal (ssh -t gives one); `list` and `status` work without")
     from neatscope_tui.app import run_explorer

@@ -42,7 +42,7 @@ class ExportDialog(Form[bool]):
     def _plan(self, out: Path | None) -> Callable[[], Files]:
         what, name = self.value("what"), self._format.value
         if self._file:
-            return partial(formats.specimen_files, self._file, name, out)
+            return partial(formats.controller_files, self._file, name, out)
         if what in self._groups:
             return partial(formats.elite_files, self._groups[what], name, out, folder=what != "selected")
         assert self._run

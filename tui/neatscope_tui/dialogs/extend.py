@@ -3,10 +3,10 @@
 import asyncio
 from typing import Any
 
-from neatscope.analysis.studies.study import Study
 from neatscope.errors import NeatscopeError
 from neatscope.runs.reader import Run
 from neatscope.settings import LIMITS, validate_settings
+from neatscope.studies.study import Study
 from neatscope_tui import sessions, wording
 from neatscope_tui.dialogs.form import Form, text_field
 

@@ -87,9 +87,9 @@ class InspectPane(Pane):
         wanted = self.selection.key, self.selection.live_modules
         if wanted != self._shown:
             self._shown, self._node, self._modules.cursor = wanted, None, None
-            specimen, elite = self.selection.specimen(), self.selection.elite
+            controller, elite = self.selection.controller(), self.selection.elite
             live = self.selection.live_modules
-            self._anatomy = Anatomy(specimen.network, specimen.task, live=live) if specimen else None
+            self._anatomy = Anatomy(controller.network, controller.task, live=live) if controller else None
             self._ancestry.cursor = None
             self._ancestry.show_rows([ancestry_row(one) for one in elite.run.ancestry(elite.id)] if elite else [])
             self._analyse()

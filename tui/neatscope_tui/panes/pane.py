@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from textual.widget import Widget
 
-from neatscope.exports.specimen import Specimen
+from neatscope.exports.controller import Controller
 from neatscope.runs.reader import Run
 from neatscope.runs.records import Elite, Status
 from neatscope.search.grid import Cell
@@ -17,15 +17,15 @@ from neatscope_tui.widgets.drawing import explorer_of
 class Selection:
     """A run's latest status, and the network that Inspect, Replay and Export are about."""
 
-    subject: Run | Specimen  # a run, or a controller file
+    subject: Run | Controller  # a run, or a controller file
     status: Status | None = None
     elite: Elite | None = None
     marked: set[Cell] = field(default_factory=set)
     live_modules: bool = False  # the modules of the live connections, not the paper's
 
     @property
-    def file(self) -> Specimen | None:
-        return self.subject if isinstance(self.subject, Specimen) else None
+    def file(self) -> Controller | None:
+        return self.subject if isinstance(self.subject, Controller) else None
 
     @property
     def run(self) -> Run:
@@ -37,8 +37,8 @@ class Selection:
     def key(self) -> int | None:
         return -1 if self.file else self.elite.id if self.elite else None
 
-    def specimen(self) -> Specimen | None:
-        return self.file or (Specimen.of_elite(self.elite) if self.elite else None)
+    def controller(self) -> Controller | None:
+        return self.file or (Controller.of_elite(self.elite) if self.elite else None)
 
 
 class Pane(Widget, can_focus=True):

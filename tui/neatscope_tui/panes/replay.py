@@ -10,7 +10,7 @@ from textual.binding import Binding, BindingType
 from neatscope.analysis.anatomy import Anatomy, module_label
 from neatscope.analysis.replay import Replay
 from neatscope.errors import NeatscopeError
-from neatscope.exports.specimen import Specimen
+from neatscope.exports.controller import Controller
 from neatscope_tui import chores
 from neatscope_tui.panes.pane import Pane, Selection
 from neatscope_tui.widgets.drawing import explorer_of, plain, retitle
@@ -77,21 +77,21 @@ class ReplayPane(Pane):
         self._play(False)
         self._traces.load((), ())
         retitle(self._stage, "replay")
-        if (specimen := self.selection.specimen()) is None:
+        if (controller := self.selection.controller()) is None:
             self._stage.show(None, 0, "Nothing is selected. Press 2, and pick a filled cell.")
             return
-        self._anatomy = Anatomy(specimen.network, specimen.task, live=self.selection.live_modules)
-        self._stage.show(None, 0, f"This runs {specimen.task.env_id}. Press space to allow it.")
+        self._anatomy = Anatomy(controller.network, controller.task, live=self.selection.live_modules)
+        self._stage.show(None, 0, f"This runs {controller.task.env_id}. Press space to allow it.")
         explorer_of(self).with_consent(
-            [specimen.task.env_id], lambda: self.run_worker(self._record(specimen), exclusive=True)
+            [controller.task.env_id], lambda: self.run_worker(self._record(controller), exclusive=True)
         )
 
-    async def _record(self, specimen: Specimen) -> None:
+    async def _record(self, controller: Controller) -> None:
         assert self._anatomy
         self._stage.show(None, 0, "playing the episode in Gymnasium…")
         silenced = () if self._off is None else self._anatomy.modules[self._off].nodes
         try:
-            replay = await explorer_of(self).recorder.call(partial(chores.replay, specimen, self._seed, silenced))
+            replay = await explorer_of(self).recorder.call(partial(chores.replay, controller, self._seed, silenced))
             if not len(replay):
                 raise NeatscopeError("the network's outputs are not numbers, so it cannot play")
         except NeatscopeError as error:

@@ -10,7 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.widgets import Footer
 
-from neatscope.exports.specimen import Specimen
+from neatscope.exports.controller import Controller
 from neatscope.runs.reader import Run
 from neatscope.runs.records import Status
 from neatscope_tui import wording
@@ -30,7 +30,7 @@ class RunScreen(SessionScreen):
     ]
     AUTO_FOCUS = ""
 
-    def __init__(self, subject: Run | Specimen) -> None:
+    def __init__(self, subject: Run | Controller) -> None:
         super().__init__()
         self._run = subject if isinstance(subject, Run) else None
         self._selection = Selection(subject)

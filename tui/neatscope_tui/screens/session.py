@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
-from neatscope.analysis.studies.study import Study
 from neatscope.errors import NeatscopeError, one_line
 from neatscope.runs.database import is_guarded
 from neatscope.runs.folder import session_name
 from neatscope.runs.reader import Run
+from neatscope.studies.study import Study
 from neatscope_tui import sessions
 from neatscope_tui.widgets.drawing import explorer_of
 

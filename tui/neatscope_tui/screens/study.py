@@ -13,12 +13,12 @@ from textual.containers import Container
 from textual.widgets import Footer
 
 from neatscope.analysis.anatomy import module_label
-from neatscope.analysis.studies import summary
-from neatscope.analysis.studies.inference import Estimate
-from neatscope.analysis.studies.measures import MEASURES
-from neatscope.analysis.studies.study import Study
 from neatscope.runs.reader import Run
 from neatscope.runs.records import Status
+from neatscope.studies import summary
+from neatscope.studies.inference import Estimate
+from neatscope.studies.measures import MEASURES
+from neatscope.studies.study import Study
 from neatscope_tui import chores, wording
 from neatscope_tui.screens.session import SessionScreen
 from neatscope_tui.widgets.banner import Banner, state_text

@@ -6,29 +6,29 @@ from importlib import import_module
 
 import numpy as np
 
+from neatscope.engines.batch import Batch
 from neatscope.engines.compiled.jit import allocate
 from neatscope.engines.compiled.networks import assemble
 from neatscope.engines.compiled.rollout import COUNTS, PORT, TOTALS, Jobs, Pool, Simulator
-from neatscope.engines.playlist import Playlist
 from neatscope.tasks.episodes import Episodes
 from neatscope.tasks.task import Task
 
 TICKS_BETWEEN_CHECKS = 2000  # under half a second of a full pool of walkers
 
 
-class Batch:
-    """A playlist, ready for `players` threads. Each takes the next episode whenever it has room for one."""
+class EpisodeQueue:
+    """A batch, ready for `players` threads. Each takes the next episode whenever it has room for one."""
 
-    def __init__(self, task: Task, playlist: Playlist, players: int = 1) -> None:
-        self.task, count = task, len(playlist.seeds)
+    def __init__(self, task: Task, batch: Batch, players: int = 1) -> None:
+        self.task, count = task, len(batch.seeds)
         self.simulator: Simulator = import_module(f"{__package__}.{task.name}").SIMULATOR
         self.worlds = min(self.simulator.worlds, math.ceil(count / players))
-        self.slots = len(task.inputs) + max(len(network.wiring.neurons) for network in playlist.networks)
-        self.programs = assemble(playlist.networks)
+        self.slots = len(task.inputs) + max(len(network.wiring.neurons) for network in batch.networks)
+        self.programs = assemble(batch.networks)
         self.jobs = Jobs(
             np.zeros(1, np.int64),
-            playlist.owners.astype(np.uint32),
-            playlist.seeds.astype(np.uint64),
+            batch.owners.astype(np.uint32),
+            batch.seeds.astype(np.uint64),
             returns=np.zeros(count),
             steps=np.zeros(count, np.int64),
             observations=np.zeros((count, len(task.inputs))),
@@ -51,26 +51,26 @@ class Batch:
 class Rollout:
     """One thread's worlds."""
 
-    def __init__(self, batch: Batch) -> None:
-        self._batch, worlds = batch, batch.worlds
-        self.state = batch.simulator.new_state(worlds)
+    def __init__(self, queue: EpisodeQueue) -> None:
+        self._queue, worlds = queue, queue.worlds
+        self.state = queue.simulator.new_state(worlds)
         self.pool = Pool(
-            np.array([(0, batch.task.max_steps)], COUNTS),
+            np.array([(0, queue.task.max_steps)], COUNTS),
             order=np.arange(worlds, dtype=np.uint32),
             totals=allocate(TOTALS, worlds),
             ports=allocate(PORT, worlds),
-            values=np.zeros((worlds, batch.slots)),
-            pending=np.zeros(batch.slots),
+            values=np.zeros((worlds, queue.slots)),
+            pending=np.zeros(queue.slots),
         )
 
     def advance(self, ticks: int) -> bool:
         """Returns whether it has run out of episodes."""
-        batch = self._batch
-        return batch.simulator.play(self.state, batch.programs, batch.jobs, self.pool, ticks)
+        queue = self._queue
+        return queue.simulator.play(self.state, queue.programs, queue.jobs, self.pool, ticks)
 
 
-def play(task: Task, playlist: Playlist) -> Episodes:
+def play(task: Task, batch: Batch) -> Episodes:
     """All of it, in this thread."""
-    batch = Batch(task, playlist)
-    batch.play(lambda: None)
-    return batch.episodes()
+    queue = EpisodeQueue(task, batch)
+    queue.play(lambda: None)
+    return queue.episodes()

@@ -6,10 +6,10 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
-from neatscope.analysis.studies.inference import Estimate
 from neatscope.exports.report.figures import figure_bytes
 from neatscope.exports.tables import csv_text
 from neatscope.reading import printable
+from neatscope.studies.inference import Estimate
 
 PAGE = "report.md"
 MARK = "<!-- Written by `neatscope report`, which replaces this page when it is run again. -->"

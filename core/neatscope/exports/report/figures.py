@@ -9,11 +9,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from neatscope.analysis.anatomy import module_colour
-from neatscope.analysis.studies.inference import estimate
-from neatscope.analysis.studies.measures import MEASURES
-from neatscope.analysis.studies.summary import TESTED, Curves, Values
 from neatscope.genomes.network import Floats
 from neatscope.runs.reader import Run
+from neatscope.studies.inference import estimate
+from neatscope.studies.measures import MEASURES
+from neatscope.studies.summary import TESTED, Curves, Values
 
 CURVES = {"reward": "reward of the best genome", "q": "its Q", "live_q": "its live Q"}
 

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from neatscope.analysis.studies import summary
-from neatscope.analysis.studies.entanglement import MIN_REPLICATES, entanglement
-from neatscope.analysis.studies.measures import MEASURES, OF_ELITES, OF_MAPS, OUTCOMES, all_measures
-from neatscope.analysis.studies.summary import Comparison, Curves, Groups
 from neatscope.errors import NeatscopeError
 from neatscope.exports.formats import write_files
 from neatscope.exports.report import figures
 from neatscope.exports.report.document import MARK, PAGE, Document, escaped, number, with_interval
+from neatscope.studies import summary
+from neatscope.studies.entanglement import MIN_REPLICATES, entanglement
+from neatscope.studies.measures import MEASURES, OF_ELITES, OF_MAPS, OUTCOMES, all_measures
+from neatscope.studies.summary import Comparison, Curves, Groups
 
 CURVE_POINTS = 500
 

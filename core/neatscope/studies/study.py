@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from neatscope.errors import NeatscopeError
-from neatscope.runs.control import is_owned, last_words
+from neatscope.runs.control import crash_reason, is_owned
 from neatscope.runs.folder import STUDY_FILE, SUFFIX
 from neatscope.runs.reader import Run
 from neatscope.runs.records import Status, share_done
@@ -93,7 +93,7 @@ class Study:
     def status(self) -> StudyStatus:
         owned, left = is_owned(self.file), self.unfinished()
         begun = [status for status in left.values() if status]
-        error = last_words(self.file) or next((status.error for status in begun if status.error), "")
+        error = crash_reason(self.file) or next((status.error for status in begun if status.error), "")
         state = "running" if owned else "finished" if not left else "crashed" if error else "stopped"
         # Toward the study's present limits, which a run may not have been given yet.
         partial = sum(share_done(status, one.limits) for one in self.members if (status := left.get(one.path)))

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from neatscope.analysis.studies import inference
-from neatscope.analysis.studies.inference import Effect, Estimate
-from neatscope.analysis.studies.measures import MEASURES, final_measures
 from neatscope.genomes.network import Floats
 from neatscope.runs.reader import Run
+from neatscope.studies import inference
+from neatscope.studies.inference import Effect, Estimate
+from neatscope.studies.measures import MEASURES, final_measures
 
 Groups = Mapping[str, Sequence[Run]]
 Values = Mapping[str, Mapping[str, Sequence[float]]]  # by condition and measure, one for each finished run

@@ -12,14 +12,14 @@ from neatscope.tasks.task import TASKS, Task, built_in
 
 
 @dataclass(frozen=True)
-class Specimen:
+class Controller:
     name: str
     network: Network
     task: Task
     origin: dict[str, Any] = field(default_factory=dict)
 
     @staticmethod
-    def of_elite(elite: Elite) -> "Specimen":
+    def of_elite(elite: Elite) -> "Controller":
         run = elite.run
         origin = {
             "run": run.name,
@@ -32,10 +32,10 @@ class Specimen:
             "versions": run.versions,
         }
         place = "cell-{}-{}".format(*elite.cell) if elite.cell else f"genome-{elite.id}"
-        return Specimen(f"{run.name}-{place}", elite.network, run.task, origin)
+        return Controller(f"{run.name}-{place}", elite.network, run.task, origin)
 
     @staticmethod
-    def of_file(path: Path, task: Task | None = None) -> "Specimen":
+    def of_file(path: Path, task: Task | None = None) -> "Controller":
         """Without `task`, it is the standard task that the file names, or that its shape fits.
 
         Any other task must be given, since making one may run code.
@@ -56,4 +56,4 @@ class Specimen:
                 raise NeatscopeError(f"say which task it is for, with --task{hint}")
             task.check_fit(*shape)
         origin = metadata.get("origin")
-        return Specimen(path.stem, network, task, origin if isinstance(origin, dict) else {})
+        return Controller(path.stem, network, task, origin if isinstance(origin, dict) else {})

@@ -7,7 +7,6 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from neatscope.analysis.studies.study import FORMAT_VERSION, Study, slug
 from neatscope.errors import NeatscopeError, unknown
 from neatscope.reading import blaming, explain, read_toml
 from neatscope.runs.control import Lease
@@ -15,6 +14,7 @@ from neatscope.runs.folder import STUDY_FILE, is_study
 from neatscope.runs.launch import reach_scheduler, released_on_error
 from neatscope.runs.writer import plan_data
 from neatscope.settings import LIMITS, MAX_EPISODES, Settings, normalise_keys, override, plan_run, validate_settings
+from neatscope.studies.study import FORMAT_VERSION, Study, slug
 
 NAMED = Path(__file__).parent / "named"
 MAX_RUNS = 10_000

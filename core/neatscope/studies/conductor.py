@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from neatscope.analysis.studies.study import Member, Study
 from neatscope.analysis.verify import verify
 from neatscope.engines import executors
 from neatscope.errors import NeatscopeError, one_line
@@ -15,6 +14,7 @@ from neatscope.runs.control import Lease, catching_signals, is_owned, leave_requ
 from neatscope.runs.reader import Run
 from neatscope.runs.runner import advance
 from neatscope.runs.writer import plan_from_data
+from neatscope.studies.study import Member, Study
 
 POLL_SECONDS = 0.2
 GRACE_SECONDS = 1.5  # for runs to save when the study is stopped
@@ -53,7 +53,7 @@ def conduct(lease: Lease, on_progress: Callable[[], None] = lambda: None) -> lis
             wait(active, GRACE_SECONDS)
             workers.close()
         if failures:
-            lease.leave_last_words(failures[0])
+            lease.leave_crash_reason(failures[0])
             raise NeatscopeError(f"{failures[0]} ({len(failures)} failed; resume the study to try them again)")
     return signals
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from neatscope.analysis.studies.inference import Estimate, interval
 from neatscope.genomes.network import Floats
+from neatscope.studies.inference import Estimate, interval
 
 MIN_REPLICATES = 3
 MIN_CELLS = 8  # that a left-out map shares with the others
