@@ -67,8 +67,8 @@ def assemble(networks: Sequence[Network]) -> Programs:
 
 
 @inlined
-def activate(programs: Programs, span: Record, values: Array, pending: Array) -> None:
-    """One step of a network whose inputs are already in `values`."""
+def activate(programs: Programs, span: Record, values: Array, pending: Array) -> bool:
+    """One step of a network whose inputs are already in `values`. False where neat-python raises OverflowError."""
     neurons, sources, weights = programs.neurons, programs.sources, programs.weights
     link = np.uint64(span.first_link)
     for index in range(span.neurons):
@@ -82,7 +82,12 @@ def activate(programs: Programs, span: Record, values: Array, pending: Array) ->
             total = _aggregate(neuron.aggregation, values, sources[link:end], weights[link:end])
         link = end
         z = neuron.bias + neuron.response * total
-        value = clamp(z, -1.0, 1.0) if neuron.activation == CLAMPED else _activation(neuron.activation, z)
+        if neuron.activation == CLAMPED:
+            value = clamp(z, -1.0, 1.0)
+        else:
+            value = _activation(neuron.activation, z)
+            if neuron.activation in (SQUARE, CUBE) and math.isinf(value) and math.isfinite(z):
+                return False
         if span.recurrent:
             pending[index] = value
         else:
@@ -90,6 +95,7 @@ def activate(programs: Programs, span: Record, values: Array, pending: Array) ->
     if span.recurrent:
         for index in range(span.neurons):
             values[neurons[span.first_neuron + index].slot] = pending[index]
+    return True
 
 
 @kernel

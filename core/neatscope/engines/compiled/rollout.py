@@ -95,7 +95,8 @@ def _act(programs: Programs, jobs: Jobs, totals: Record, port: Record, values: A
     if port.steps >= 0:
         for i in range(inputs):
             values[i] = port.observation[i]
-        activate(programs, programs.spans[jobs.networks[totals.job]], values, pending)
+        if not activate(programs, programs.spans[jobs.networks[totals.job]], values, pending):
+            totals.reward = math.nan
     for i in range(outputs):
         port.action[i] = values[inputs + i]
         if not math.isfinite(port.action[i]):
