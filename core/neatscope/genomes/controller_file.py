@@ -11,10 +11,15 @@ from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
 from neatscope.errors import NeatscopeError, unknown
 from neatscope.genomes.network import ACTIVATIONS, AGGREGATIONS, Network, Wiring
-from neatscope.reading import blaming, explain, read_text
+from neatscope.genomes.saved_files import refuse_unimported
+from neatscope.reading import blaming, explain, printable, read_text
 
 MAX_NODES = 2_000
 MAX_CONNECTIONS = 100_000
+LACKS_DEAD_LINKS = (
+    "neat.export leaves out connections that reach no output, so Q may differ from the genome's; "
+    "`neatscope import` reads the whole of a pickled genome"
+)
 
 
 class _Function(BaseModel):
@@ -57,6 +62,7 @@ def load_controller(path: Path | str) -> Network:
 
 
 def load_with_metadata(path: Path) -> tuple[Network, dict[str, Any]]:
+    refuse_unimported(path)
     text = read_text(path)
     with blaming(path):
         try:
@@ -64,6 +70,38 @@ def load_with_metadata(path: Path) -> tuple[Network, dict[str, Any]]:
         except ValidationError as error:
             raise explain(error) from error
         return _network(document), document.metadata
+
+
+def network_from_data(data: Mapping[str, Any]) -> Network:
+    """The network of what would be a controller file's JSON, after the same checks."""
+    try:
+        return _network(_Document.model_validate(data))
+    except ValidationError as error:
+        raise explain(error) from error
+
+
+def lacks_dead_links(metadata: Mapping[str, Any]) -> bool:
+    """Whether `neat.export` wrote the file. It saves what a network computes with, and not the whole genome."""
+    return "created_timestamp" in metadata
+
+
+def check_runnable(network: Network) -> None:
+    """A network with custom functions can be drawn and measured, but only its own script can evaluate it."""
+    wiring = network.wiring
+    for kind, used, built_in in (
+        ("activation", wiring.activations, ACTIVATIONS),
+        ("aggregation", wiring.aggregations, AGGREGATIONS),
+    ):
+        if custom := set(used).difference(built_in):
+            raise NeatscopeError(
+                f"the {kind} {min(custom)!r} is custom, so the network can be drawn and measured but not evaluated; "
+                "evaluate it in the script that defines that function"
+            )
+
+
+def custom_name(name: str) -> str:
+    """What a wiring calls a user's function. It is never the name of one of neat-python's own."""
+    return f"custom_{name}" if name in ACTIVATIONS + AGGREGATIONS else printable(name)
 
 
 def _network(document: _Document) -> Network:
@@ -75,7 +113,7 @@ def _network(document: _Document) -> Network:
     input_set = set(inputs)
     nodes = {node.id: node for node in document.nodes if node.id not in input_set}
     # neat-python's exporter leaves out the nodes of a recurrent network that have no input, but not their links.
-    exported = document.network_type == "recurrent" and "created_timestamp" in document.metadata
+    exported = document.network_type == "recurrent" and lacks_dead_links(document.metadata)
     for key in (*outputs, *(source for source, _ in links if exported and source not in input_set)):
         if key not in nodes:
             nodes[key] = _silent(key)
@@ -91,8 +129,8 @@ def _network(document: _Document) -> Network:
         inputs,
         outputs,
         hidden,
-        tuple(_built_in("activation", node.activation, ACTIVATIONS) for node in neurons),
-        tuple(_built_in("aggregation", node.aggregation, AGGREGATIONS) for node in neurons),
+        tuple(_function_name("activation", node.activation, ACTIVATIONS) for node in neurons),
+        tuple(_function_name("aggregation", node.aggregation, AGGREGATIONS) for node in neurons),
         links,
         tuple(connection.enabled for connection in document.connections),
         recurrent=document.network_type == "recurrent",
@@ -118,9 +156,9 @@ def _refuse_repeats(kind: str, items: tuple[object, ...]) -> None:
             raise NeatscopeError(f"{kind} {item} is listed {count} times; keep one")
 
 
-def _built_in(kind: str, function: _Function, names: tuple[str, ...]) -> str:
+def _function_name(kind: str, function: _Function, names: tuple[str, ...]) -> str:
     if function.custom:
-        raise NeatscopeError(f"{kind} {function.name!r} is custom; only neat-python's own can be run")
+        return custom_name(function.name)
     if function.name not in names:
         raise unknown(kind, function.name, names)
     return function.name
@@ -134,8 +172,8 @@ def controller_json(network: Network, metadata: Mapping[str, Any] | None = None)
         return {
             "id": key,
             "type": "input" if key in wiring.inputs else "output" if key in wiring.outputs else "hidden",
-            "activation": {"name": activation, "custom": False},
-            "aggregation": {"name": aggregation, "custom": False},
+            "activation": {"name": activation, "custom": activation not in ACTIVATIONS},
+            "aggregation": {"name": aggregation, "custom": aggregation not in (*AGGREGATIONS, "none")},
             "bias": bias,
             "response": response,
         }
