@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def bisect_graph(edges: Sequence[Link], weights: Sequence[float] | None = None) 
     """Q = sum over modules of `l/L - (d/2L)^2`, on the undirected graph with one edge for each of `edges`."""
     if not edges:
         return Partition(0.0, ())
-    nodes, ends = np.unique(np.array(edges), return_inverse=True)
+    nodes, ends = np.unique(np.fromiter(chain.from_iterable(edges), np.int64), return_inverse=True)
     ends, size = ends.reshape(-1, 2), len(nodes)
     directed = np.bincount(ends[:, 0] * size + ends[:, 1], weights, size * size).reshape(size, size)
     adjacency = (directed + directed.T).astype(float)

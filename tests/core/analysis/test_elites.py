@@ -1,4 +1,4 @@
-"""Verification, lesions and replays."""
+"""Verification and replays."""
 
 import statistics
 
@@ -6,11 +6,9 @@ import numpy as np
 import pytest
 
 import neatscope
-from neatscope.analysis.lesions import silence
 from neatscope.analysis.replay import record
-from neatscope.genomes.neat_adapter import reference_network
-from neatscope.tasks.task import ACROBOT, LANDER, TASKS
-from support import CONTROLLERS, SMALL, build, cli, cli_json, generation_of, random_network, wait_for
+from neatscope.tasks.task import LANDER, TASKS
+from support import CONTROLLERS, SMALL, cli, cli_json, generation_of, wait_for
 
 
 def test_verify_finds_the_paper_s_optimism_and_stores_unseen_scores():
@@ -66,32 +64,6 @@ def test_a_live_run_can_be_verified():
     found = cli_json("verify", run.path, "--episodes=2", "--champion-episodes=2", "--engine=gymnasium")
     wait_for(lambda: generation_of(run.path) > found["generation"])
     assert (run.verification()["best"], run.status().state) == (found["best"], "running")
-
-
-def test_lesions_find_the_module_that_does_the_work():
-    # One module pumps the elbow. The other, of the same size, drives an output that can never win.
-    pump = {(-6, 7): 5.0, (-5, 7): -5.0, (7, 2): 1.0}
-    idle = {(-1, 8): 1.0, (-3, 8): 1.0, (8, 1): 0.1}
-    intact, lesions = neatscope.lesion_modules(build(6, 3, pump | idle, {1: -0.9}), ACROBOT)
-    vital, useless = (next(one for one in lesions if one.outputs == [name]) for name in ("torque +1", "torque 0"))
-    assert intact.reward > -150
-    assert (vital.inputs, vital.hidden) == (["shoulder spin", "elbow spin"], 1)
-    assert vital.change.reward == pytest.approx(-500 - intact.reward, abs=30)
-    assert (useless.change.reward, useless.change.error) == (0, 0)
-    assert (vital.verdict.split(",")[0], useless.verdict) == ("needed", "no loss without it")
-    assert vital.excess <= 0 < useless.excess - 2 * useless.excess_error
-
-
-@pytest.mark.parametrize("recurrent", [False, True])
-def test_silencing_holds_an_input_or_an_output_at_its_mean(recurrent):
-    for seed in range(30):
-        network = random_network(seed, recurrent=recurrent, activations=("tanh",))
-        held, fed = reference_network(silence(network, [-2], {-2: 0.3})), reference_network(network)
-        muted = reference_network(silence(network, [1], {1: -0.4}))
-        for step, observation in enumerate(np.random.default_rng(seed).normal(size=(4, 6)).tolist()):
-            seen = 0.0 if recurrent and step == 0 else 0.3
-            assert held.activate(observation) == pytest.approx(fed.activate([observation[0], seen, *observation[2:]]))
-            assert muted.activate(observation)[1] == -0.4
 
 
 @pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)

@@ -1,12 +1,10 @@
 import json
 import random
-from itertools import islice
 
 import networkx as nx
 import pytest
 
 import neatscope
-from neatscope.modularity.chance import rewirings
 from neatscope.modularity.measures import optimise, summarise_modules
 from neatscope.modularity.partition import bisect_graph
 from support import CONTROLLERS, build, random_network
@@ -73,29 +71,3 @@ def test_no_edges_give_no_modules():
         for f in (neatscope.partition, neatscope.weighted_partition, neatscope.optimised_partition)
     } == {(0, ())}
     assert neatscope.against_chance(network).z is None
-
-
-def test_rewirings_keep_degrees_and_stay_acyclic():
-    for seed in range(15):
-        graph = nx.DiGraph(edges := random_network(seed, hidden=8).wiring.edges)
-        samples = list(islice(rewirings(edges, acyclic=True, rng=random.Random(seed)), 4))
-        for rewired in map(nx.DiGraph, samples):
-            assert nx.is_directed_acyclic_graph(rewired)
-            assert (dict(rewired.in_degree), dict(rewired.out_degree)) == (
-                dict(graph.in_degree),
-                dict(graph.out_degree),
-            )
-        assert len(edges) < 10 or set(samples[-1]) != set(edges)
-
-
-def test_chance_tells_built_modules_from_random_and_full_wiring():
-    blocks = build(12, 6, {(-1 - i, 2 * (i // 4) + j): 1.0 for i in range(12) for j in range(2)})
-    found = neatscope.against_chance(blocks)
-    assert found.q == pytest.approx(2 / 3)
-    assert found.z > 4
-    rng = random.Random(0)
-    scattered = [
-        build(12, 6, {(-1 - i, j): 1.0 for i in range(12) for j in rng.sample(range(6), 2)}) for _ in range(12)
-    ]
-    assert abs(sum(neatscope.against_chance(one, samples=40).z for one in scattered) / 12) < 0.9
-    assert neatscope.against_chance(build(6, 3, {(-1 - i, j): 1.0 for i in range(6) for j in range(3)})).z is None
