@@ -69,13 +69,13 @@ def load_with_metadata(path: Path) -> tuple[Network, dict[str, Any]]:
             document = _Document.model_validate_json(text)
         except ValidationError as error:
             raise explain(error) from error
-        return _network(document), document.metadata
+        return _network(document, whole_genome=not lacks_dead_links(document.metadata)), document.metadata
 
 
-def network_from_data(data: Mapping[str, Any]) -> Network:
+def network_from_data(data: Mapping[str, Any], *, whole_genome: bool) -> Network:
     """The network of what would be a controller file's JSON, after the same checks."""
     try:
-        return _network(_Document.model_validate(data))
+        return _network(_Document.model_validate(data), whole_genome=whole_genome)
     except ValidationError as error:
         raise explain(error) from error
 
@@ -104,7 +104,7 @@ def custom_name(name: str) -> str:
     return f"custom_{name}" if name in ACTIVATIONS + AGGREGATIONS else printable(name)
 
 
-def _network(document: _Document) -> Network:
+def _network(document: _Document, *, whole_genome: bool) -> Network:
     inputs, outputs = tuple(document.topology.input_keys), tuple(document.topology.output_keys)
     links = tuple((connection.source, connection.target) for connection in document.connections)
     _refuse_repeats("input or output", inputs + outputs)
@@ -112,9 +112,9 @@ def _network(document: _Document) -> Network:
     _refuse_repeats("connection", links)
     input_set = set(inputs)
     nodes = {node.id: node for node in document.nodes if node.id not in input_set}
-    # neat-python's exporter leaves out the nodes of a recurrent network that have no input, but not their links.
-    exported = document.network_type == "recurrent" and lacks_dead_links(document.metadata)
-    for key in (*outputs, *(source for source, _ in links if exported and source not in input_set)):
+    # neat-python's recurrent networks leave out their genome's nodes that have no input, but not those nodes' links.
+    lacks_sources = document.network_type == "recurrent" and not whole_genome
+    for key in (*outputs, *(source for source, _ in links if lacks_sources and source not in input_set)):
         if key not in nodes:
             nodes[key] = _silent(key)
     for source, target in links:

@@ -108,6 +108,15 @@ class ConfigFile:
 
 
 @dataclass(frozen=True)
+class Shape:
+    """What a genome does not say about itself."""
+
+    inputs: int
+    outputs: int
+    recurrent: bool
+
+
+@dataclass(frozen=True)
 class NeatConfig:
     """The parts of `neat.Config` that reproduction and speciation use."""
 
@@ -131,10 +140,28 @@ def parse_sections(text: str) -> Sections:
 
 def read_config(path: Path) -> ConfigFile:
     """Reads and checks a file. What belongs to the user's own script is ignored, with a notice."""
+    written = _read_ini(path)
+    with blaming(path):
+        found = _understand(written)
+    return ConfigFile(found.sections, [printable(f"{path.name}: {notice}") for notice in found.notices])
+
+
+def read_shape(path: Path) -> Shape:
+    """From any configuration, even one whose networks cannot be run here."""
+    written = _read_ini(path)
+    with blaming(path):
+        genome = written[_section_for("DefaultGenome", written)]
+        try:
+            feed_forward = configparser.ConfigParser.BOOLEAN_STATES[genome["feed_forward"].lower()]
+            return Shape(int(genome["num_inputs"]), int(genome["num_outputs"]), not feed_forward)
+        except (KeyError, ValueError) as error:
+            raise NeatscopeError("num_inputs and num_outputs must be counts, and feed_forward True or False") from error
+
+
+def _read_ini(path: Path) -> Sections:
     text = read_bytes(path).decode("utf-8-sig", errors="replace")
     with blaming(path):
-        found = _understand(_parse_ini(text))
-    return ConfigFile(found.sections, [printable(f"{path.name}: {notice}") for notice in found.notices])
+        return _parse_ini(text)
 
 
 def _parse_ini(text: str) -> Sections:

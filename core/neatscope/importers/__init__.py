@@ -1,0 +1,1 @@
+"""Networks from other programs, as controller files."""
