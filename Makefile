@@ -1,13 +1,32 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# For test-versions: each a version that uv finds or downloads, or the path of an interpreter.
+OLDEST_PYTHON ?= 3.11
+NEWEST_PYTHON ?= 3.13
+PYTEST_ARGS ?= -n auto --maxprocesses 4
 
-.PHONY: run test check bench
+.PHONY: run test test-wheel test-versions check bench
 
 run: .venv/ready  ## Set up, and open the explorer.
 	$(BIN)/neatscope
 
 test: .venv/ready-dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest -q $(PYTEST_ARGS)
+
+test-wheel: | $(BIN)/pip  ## The built package, alone in an empty environment.
+	.ci/wheel
+
+test-versions: | $(BIN)/pip  ## The lowest declared dependencies on the oldest Python, then the newest of both.
+	$(BIN)/pip install -q uv
+	$(call test_in,.venv/lowest,$(OLDEST_PYTHON),lowest-direct)
+	$(call test_in,.venv/newest,$(NEWEST_PYTHON),highest)
+
+# The tests in a new environment: its folder, its Python, and which versions to install.
+define test_in
+$(BIN)/uv venv -q --clear --python $(2) $(1)
+$(BIN)/uv pip install -q --python $(1) --resolution $(3) -e '.[dev]'
+$(1)/bin/pytest -q $(PYTEST_ARGS)
+endef
 
 check: .venv/ready-dev
 	$(BIN)/ruff check .
