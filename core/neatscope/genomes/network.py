@@ -54,6 +54,14 @@ class Wiring:
         """A worker is sent the wiring without what it has cached."""
         return Wiring, tuple(getattr(self, field.name) for field in fields(self))
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        """Engines look each network's wiring up, and hashing thousands of links takes as long as a short episode."""
+        return hash(self.__reduce__()[1])
+
     @property
     def neurons(self) -> tuple[int, ...]:
         """The nodes that compute: outputs, then hidden ones."""

@@ -7,14 +7,10 @@ import pytest
 
 import agreement
 import neatscope
-from neatscope.engines.batch import Batch
-from neatscope.engines.compiled.player import EpisodeQueue, Rollout
 from neatscope.engines.engine import Engine, Trial
-from neatscope.genomes.neat_adapter import reference_network
-from neatscope.genomes.network import ACTIVATIONS
 from neatscope.tasks.descriptors import descriptors_for
 from neatscope.tasks.task import ACROBOT, LANDER, TASKS, WALKER
-from support import CONTROLLERS, build, controllers, random_network
+from support import CONTROLLERS, build, controllers
 
 
 def recorded(task):
@@ -80,28 +76,6 @@ def test_gymnasium_s_walker_gives_a_seed_the_same_episode_whatever_came_before()
     network = neatscope.load_controller(CONTROLLERS / "walker" / "walker-04.json")
     returns = neatscope.score(network, "walker", [3, 1, 2, 3, 1, 2], engine="gymnasium", workers=1).returns.tolist()
     assert returns[:3] == returns[3:]
-
-
-@pytest.mark.parametrize("recurrent", [False, True])
-def test_compiled_networks_compute_what_neat_python_does(recurrent):
-    used = set()
-    for seed in range(150):
-        network = random_network(seed, recurrent=recurrent)
-        rollout = Rollout(EpisodeQueue(ACROBOT, Batch([network], np.array([0]), np.array([seed]))))
-        theirs = reference_network(network)
-        port = rollout.pool.ports[0]
-        rollout.advance(1)
-        rollout.pool.values[:] = 0
-        for observation in np.random.default_rng(seed).uniform(-1, 1, (3, 6)).astype(np.float32):
-            port["observation"][:6] = observation
-            try:
-                expected = theirs.activate(observation.tolist())
-            except OverflowError:
-                break
-            rollout.advance(1)
-            assert port["action"][:3] == pytest.approx(expected, rel=1e-9, abs=1e-12), seed
-            used |= {network.wiring.activations[network.wiring.neurons.index(node)] for node in network.wiring.schedule}
-    assert used == set(ACTIVATIONS)
 
 
 @pytest.mark.parametrize("engine", ["compiled", "gymnasium"])

@@ -2,23 +2,60 @@
 
 import hashlib
 import os
+import shutil
 import sys
+import time
+from contextlib import suppress
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 import platformdirs
+from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
+
+UNUSED_SECONDS = 30 * 24 * 3600  # after which the folder of another installation is deleted
+DIGEST_LENGTH = 8  # of each half of a folder's name
 
 
 @cache
-def cache_folder() -> Path:
-    """Named after all the compiled sources, since Numba only watches the entry point's own file."""
+def cache_folder() -> Path | None:
+    """The folder for this installation, CPU and source code; None if it cannot be written.
+
+    Its name covers all the compiled sources, since Numba only watches an entry point's own file.
+    """
     package = Path(__file__).parents[2]
-    digest = hashlib.sha256(f"{package} {sys.version}".encode())
-    for source in [*sorted(Path(__file__).parent.rglob("*.py")), package / "tasks" / "efforts.py"]:
-        digest.update(f"{source.stat().st_mtime_ns}".encode() + source.read_bytes())
-    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("neatscope")
-    return Path(root) / digest.hexdigest()[:16]
+    target = [os.environ.get(name) for name in ("NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES")]
+    installation = _digest(package, sys.version, get_host_cpu_name(), get_host_cpu_features().flatten(), target)
+    sources = [*sorted(Path(__file__).parent.rglob("*.py")), package / "tasks" / "efforts.py"]
+    code = _digest(version("numba"), [source.read_bytes() for source in sources])
+
+    numba_root = os.environ.get("NUMBA_CACHE_DIR")
+    root = Path(numba_root, "neatscope") if numba_root else platformdirs.user_cache_path("neatscope")
+    folder = root / (installation + code)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "last-used").write_bytes(b"")
+        folder.touch()
+    except OSError:
+        return None
+    _prune(folder)
+    return folder
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:DIGEST_LENGTH]
+
+
+def _prune(current: Path) -> None:
+    """Deletes the folders of this installation's earlier code, and those that nothing has used for long."""
+    for folder in current.parent.glob("[0-9a-f]" * 2 * DIGEST_LENGTH):
+        with suppress(OSError):  # Another process may be pruning too.
+            superseded = folder != current and folder.name[:DIGEST_LENGTH] == current.name[:DIGEST_LENGTH]
+            if superseded or time.time() - folder.stat().st_mtime > UNUSED_SECONDS:
+                shutil.rmtree(folder)
 
 
 def is_cached(simulator: str) -> bool:
-    return any(cache_folder().glob(f"*/{simulator}.*.nbc"))
+    """Whether episodes on this simulator can start without the compiler."""
+    folder = cache_folder()
+    return folder is not None and all(any(folder.glob(f"*/{module}.*.nbc")) for module in (simulator, "rollout"))

@@ -1,11 +1,17 @@
-"""How compiled code is declared."""
+"""How compiled code is declared. Numba's private names for caching are used only here."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.extending import intrinsic, register_jitable
+from llvmlite import ir
+from numba.core.caching import FunctionCache, NullCache
+from numba.core.ccallback import CFunc
+from numba.core.compiler_lock import global_compiler_lock
+from numba.extending import intrinsic as numba_intrinsic
+from numba.extending import overload, register_jitable
 
 from neatscope.engines.compiled.cache import cache_folder
 
@@ -16,13 +22,18 @@ Real: TypeAlias = Any  # a float, or one float for each lane
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+CACHE_LINE = 64  # bytes
+
 # Kernels allocate nothing, so they need no reference counts.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = numba_intrinsic
 
 
 def kernel(function: Function) -> Function:
     """A function that only other compiled code calls."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    # Unless it is told otherwise, Numba inlines whatever an inlined function calls.
+    return cast(Function, register_jitable(**_OPTIONS, forceinline=False)(function))
 
 
 def inlined(function: Function) -> Function:
@@ -30,26 +41,101 @@ def inlined(function: Function) -> Function:
     return cast(Function, register_jitable(**_OPTIONS, forceinline=True)(function))
 
 
+def extend(function: Callable[..., Any], kind: type, implementation: Callable[[Any], Any]) -> None:
+    """Makes compiled calls of a one-argument `function` use `implementation` for arguments of this Numba type."""
+    choose = lambda x: implementation if isinstance(x, kind) else None  # noqa: E731
+    overload(function, jit_options={**_OPTIONS, "forceinline": True}, strict=False)(choose)
+
+
 def entry_point(function: Function) -> Function:
     """A function that Python calls: it releases the GIL, and is cached on disk."""
-    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
+    dispatcher = numba.njit(**_OPTIONS, nogil=True)(function)
+    dispatcher._cache = _disk_cache(function)
+    return cast(Function, dispatcher)
+
+
+class Callback:
+    """An entry point that takes integers and returns nothing. Compiled code can call it too, by `call_address`.
+
+    So its callers need not be compiled again for each function that they may be given.
+    """
+
+    def __init__(self, function: Callable[..., None]) -> None:
+        signature = (numba.intp,) * function.__code__.co_argcount, numba.void
+        self._compiled: Any = CFunc(function, signature, locals={}, options=_OPTIONS)
+        self._compiled._cache = _disk_cache(function)
+
+    def load(self) -> Any:
+        """Compiles it, the first time. Python calls the result's `ctypes`, and compiled code its `address`."""
+        with global_compiler_lock:
+            if self._compiled.address is None:
+                self._compiled.compile()
+        return self._compiled
+
+
+class _ForgivingCache(FunctionCache):  # type: ignore[misc]
+    """A damaged file, or a full disk, only costs the time to compile again."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # Unpickling a damaged file can raise anything.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):  # It reads the index too, which stays damaged if the disk is full.
+            super().save_overload(signature, compiled)
+
+
+def _disk_cache(function: Callable[..., Any]) -> Any:
+    folder = cache_folder()
+    if folder is None:
+        return NullCache()
+    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
-        return cast(Function, numba.njit(**_OPTIONS, nogil=True, cache=True)(function))
+        return _ForgivingCache(function)
     finally:
         numba.config.CACHE_DIR = previous
 
 
-def _count_off(typing: Any, counter: Any) -> Any:
+@intrinsic
+def call_address(typing: Any, address: Any, arguments: Any) -> Any:
+    """Calls a `Callback` with a tuple of integers."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        values = [builder.extract_value(args[1], i) for i in range(len(arguments))]
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in values])
+        builder.call(builder.inttoptr(args[0], kind.as_pointer()), values)
+
+    return numba.void(address, numba.types.UniTuple(numba.intp, len(arguments))), generate
+
+
+@intrinsic
+def array_at(typing: Any, address: Any, length: Any, dtype: Any) -> Any:
+    """The array at an address. `numba.carray` cannot be used without reference counts."""
+    kind = numba.types.Array(dtype.dtype, 1, "C")
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array = context.make_array(kind)(context, builder)
+        size = context.get_constant(numba.intp, context.get_abi_sizeof(context.get_data_type(kind.dtype)))
+        data = builder.inttoptr(args[0], array.data.type)
+        context.populate_array(array, data=data, shape=[args[1]], strides=[size], itemsize=size, meminfo=None)
+        return array._getvalue()
+
+    return kind(address, numba.intp, dtype), generate
+
+
+@intrinsic
+def fetch_and_increment(typing: Any, counter: Any) -> Any:
     """Adds one to `counter[0]` and returns what it was. No two threads get the same number."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = context.make_array(counter)(context, builder, arguments[0]).data
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = context.make_array(counter)(context, builder, args[0]).data
         return builder.atomic_rmw("add", address, context.get_constant(counter.dtype, 1), "monotonic")
 
-    return counter.dtype(counter), emit
-
-
-count_off: Callable[[Array], int] = intrinsic(_count_off)
+    return counter.dtype(counter), generate
 
 
 def struct(*floats: str, **others: Any) -> np.dtype[np.void]:
@@ -59,8 +145,8 @@ def struct(*floats: str, **others: Any) -> np.dtype[np.void]:
     return np.dtype(fields, align=True)
 
 
-def allocate(dtype: np.dtype[np.void], count: int = 1) -> Array:
+def allocate(dtype: np.dtype[Any], count: int = 1) -> Array:
     """Zeroed records that start on a cache line, so that no vector straddles two."""
-    memory = np.zeros(dtype.itemsize * count + 64, np.uint8)
-    start = -memory.ctypes.data % 64
+    memory = np.zeros(dtype.itemsize * count + CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % CACHE_LINE
     return memory[start : start + dtype.itemsize * count].view(dtype)

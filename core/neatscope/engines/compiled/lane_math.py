@@ -9,8 +9,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from neatscope.engines.compiled.jit import Real, inlined
-from neatscope.engines.compiled.lanes import Lanes, call_llvm, common_type, convert, intrinsic
+from neatscope.engines.compiled.jit import Real, inlined, intrinsic
+from neatscope.engines.compiled.lanes import Lanes, call_llvm, common_type, convert
 
 
 @intrinsic
@@ -43,8 +43,28 @@ def _extreme(symbol: str) -> Callable[..., Any]:
     return intrinsic(pick)
 
 
+# Like Python's max(b, a) and min(b, a), these give their second operand if either is NaN.
 larger = _extreme(">")
 smaller = _extreme("<")
+
+
+def _extreme_lane(symbol: str) -> Callable[..., Any]:
+    def reduce(typing: Any, values: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            best, half = args[0], values.width // 2
+            while half:  # Each lane meets the one `half` away.
+                partners = ir.VectorType(ir.IntType(32), values.width)([i ^ half for i in range(values.width)])
+                other = builder.shuffle_vector(best, best, partners)
+                best, half = builder.select(builder.fcmp_ordered(symbol, best, other), best, other), half // 2
+            return builder.extract_element(best, ir.IntType(32)(0))
+
+        return values.element(values), generate
+
+    return intrinsic(reduce)
+
+
+greatest = _extreme_lane(">")
+least = _extreme_lane("<")
 
 
 @inlined

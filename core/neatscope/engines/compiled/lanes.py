@@ -13,10 +13,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic as numba_intrinsic
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = numba_intrinsic
+from neatscope.engines.compiled.jit import intrinsic
 
 
 class Lanes(types.Type):  # type: ignore[misc]

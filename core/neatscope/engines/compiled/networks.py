@@ -1,91 +1,114 @@
-"""Networks as arrays, and their compiled evaluation. It follows neat-python's arithmetic, in float64."""
+"""Networks as arrays, evaluated a link at a time. It follows neat-python's arithmetic, in float64.
+
+A network's values sit in slots: the inputs, the outputs, and then the hidden neurons.
+"""
 
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
+from neatscope.engines.compiled.activations import CLAMPED, CUBE, SQUARE, activation
 from neatscope.engines.compiled.jit import Array, Record, inlined, kernel, struct
-from neatscope.engines.compiled.lane_math import clamp
-from neatscope.genomes.network import ACTIVATIONS, AGGREGATIONS, Network, Wiring
+from neatscope.genomes.network import ACTIVATIONS, AGGREGATIONS, Floats, Network, Wiring
 
-NEURON = struct(slot=np.uint32, links=np.uint32, activation=np.uint8, aggregation=np.uint8, bias=float, response=float)
-SPAN = struct(first_neuron=np.uint32, neurons=np.uint32, first_link=np.uint32, recurrent=np.bool_)
-
-(CLAMPED, IDENTITY, RELU, SIGMOID, TANH, SIN, GAUSS, ELU, LELU, SELU, SOFTPLUS, INV, LOG, EXP, ABS, HAT, SQUARE,
- CUBE) = range(len(ACTIVATIONS))  # fmt: skip
 SUM, MEAN, PRODUCT, MAX, MIN, MAXABS, MEDIAN = range(len(AGGREGATIONS))
+REMEMBERED_WIRINGS = 1024  # a search plays the same ones again and again
+
+NEURON = struct(slot=np.uint32, link_count=np.uint32, activation=np.uint8, aggregation=np.uint8)
+SPAN = struct(
+    first_neuron=np.uint64, neuron_count=np.uint64, first_source=np.uint64, first_number=np.uint64, recurrent=np.bool_
+)
 
 
 class Programs(NamedTuple):
-    """Many networks, end to end. A network's values sit in slots: inputs, outputs, then hidden neurons."""
+    """Many networks, end to end. Those with the same wiring share their neurons and sources."""
 
-    spans: Array
+    spans: Array  # where each network's part of the others begins
+    neurons: Array  # in the order of evaluation
+    sources: Array  # the slot that each link reads
+    numbers: Array  # for each neuron: its bias, its response, and the weights of its links
+
+
+class Plan(NamedTuple):
+    """A wiring's part of the programs."""
+
     neurons: Array
     sources: Array
-    weights: Array
+    positions: Array  # where its numbers are in `all_numbers`
 
 
-class _Plan(NamedTuple):
-    neurons: list[tuple[int, int, int, int]]
-    neuron_positions: Array
-    link_positions: Array
-    sources: Array
+def all_numbers(network: Network) -> Floats:
+    return np.concatenate([network.weights, network.biases, network.responses])
 
 
-@lru_cache(maxsize=1024)  # Every worker needs each wiring, and CMA's children share one.
-def _plan(wiring: Wiring) -> _Plan:
+@lru_cache(maxsize=REMEMBERED_WIRINGS)
+def plan_links(wiring: Wiring) -> Plan:
     slots = {node: slot for slot, node in enumerate(wiring.inputs + wiring.neurons)}
-    neurons, neuron_positions, link_positions = [], [], []
-    for node, links in wiring.schedule.items():
-        position = slots[node] - len(wiring.inputs)
-        activation = ACTIVATIONS.index(wiring.activations[position])
-        neurons.append((slots[node], len(links), activation, AGGREGATIONS.index(wiring.aggregations[position])))
-        neuron_positions.append(position)
-        link_positions += links
-    sources = np.array([slots[wiring.links[position][0]] for position in link_positions], np.uint32)
-    return _Plan(neurons, np.array(neuron_positions, np.intp), np.array(link_positions, np.intp), sources)
+    links, first_bias, first_response = wiring.links, len(wiring.links), len(wiring.links) + len(wiring.neurons)
+    neurons, sources, positions = [], [], []
+    for node, incoming in wiring.schedule.items():
+        index = slots[node] - len(wiring.inputs)
+        kinds = ACTIVATIONS.index(wiring.activations[index]), AGGREGATIONS.index(wiring.aggregations[index])
+        neurons.append((slots[node], len(incoming), *kinds))
+        sources += [slots[links[position][0]] for position in incoming]
+        positions += [first_bias + index, first_response + index, *incoming]
+    return Plan(np.array(neurons, NEURON), np.array(sources, np.uint32), np.array(positions, np.intp))
+
+
+def join(parts: Sequence[Array], dtype: np.dtype[np.generic]) -> tuple[Array, list[int]]:
+    """The arrays end to end, and where each starts. `np.concatenate` is ten times as slow on records."""
+    return np.frombuffer(b"".join(parts), dtype), [0, *accumulate(map(len, parts))]
+
+
+def distinct_wirings(networks: Sequence[Network]) -> tuple[list[Wiring], list[int]]:
+    """The wirings without repeats, and each network's place among them."""
+    places: dict[Wiring, int] = {}
+    owners = [places.setdefault(network.wiring, len(places)) for network in networks]
+    return list(places), owners
 
 
 def assemble(networks: Sequence[Network]) -> Programs:
-    spans, sources, weights = [], [], []
-    neurons: list[tuple[float, ...]] = []
-    link_count = 0
-    for network in networks:
-        wiring = network.wiring
-        plan = _plan(wiring)
-        spans.append((len(neurons), len(plan.neurons), link_count, wiring.recurrent))
-        biases = network.biases[plan.neuron_positions].tolist()
-        responses = network.responses[plan.neuron_positions].tolist()
-        neurons += [(*neuron, *numbers) for neuron, *numbers in zip(plan.neurons, biases, responses, strict=True)]
-        sources.append(plan.sources)
-        weights.append(network.weights[plan.link_positions])
-        link_count += len(plan.sources)
-    return Programs(np.array(spans, SPAN), np.array(neurons, NEURON), np.concatenate(sources), np.concatenate(weights))
+    wirings, owners = distinct_wirings(networks)
+    plans = [plan_links(wiring) for wiring in wirings]
+    neurons, first_neurons = join([plan.neurons for plan in plans], NEURON)
+    sources, first_sources = join([plan.sources for plan in plans], np.dtype(np.uint32))
+    ordered = [all_numbers(network)[plans[owner].positions] for network, owner in zip(networks, owners, strict=True)]
+    numbers, first_numbers = join(ordered, np.dtype(np.float64))
+    spans = [
+        (first_neurons[owner], len(plans[owner].neurons), first_sources[owner], first, wirings[owner].recurrent)
+        for owner, first in zip(owners, first_numbers, strict=False)
+    ]
+    return Programs(np.array(spans, SPAN), neurons, sources, numbers)
 
 
 @inlined
 def activate(programs: Programs, span: Record, values: Array, pending: Array) -> bool:
     """One step of a network whose inputs are already in `values`. False where neat-python raises OverflowError."""
-    neurons, sources, weights = programs.neurons, programs.sources, programs.weights
-    link = np.uint64(span.first_link)
-    for index in range(span.neurons):
-        neuron = neurons[span.first_neuron + index]
-        end = link + neuron.links
+    neurons = programs.neurons[span.first_neuron : span.first_neuron + span.neuron_count]
+    sources, numbers = programs.sources[span.first_source :], programs.numbers[span.first_number :]
+    # These are unsigned, which spares each look-up a test for a negative index.
+    source, number = np.uint64(0), np.uint64(0)
+    for index in range(len(neurons)):
+        neuron = neurons[index]
+        bias, response, weight = numbers[number], numbers[number + np.uint64(1)], number + np.uint64(2)
+        count = np.uint64(neuron.link_count)
         if neuron.aggregation == SUM:
             total = 0.0
-            for position in range(link, end):
-                total += values[sources[position]] * weights[position]
+            for link in range(count):
+                total += values[sources[source + np.uint64(link)]] * numbers[weight + np.uint64(link)]
         else:
-            total = _aggregate(neuron.aggregation, values, sources[link:end], weights[link:end])
-        link = end
-        z = neuron.bias + neuron.response * total
-        if neuron.activation == CLAMPED:
-            value = clamp(z, -1.0, 1.0)
+            total = _aggregate(neuron.aggregation, values, sources[source : source + count], numbers[weight:])
+        source, number = source + count, weight + count
+
+        z = bias + response * total
+        if neuron.activation == CLAMPED:  # the usual one, without a call
+            value = activation(CLAMPED, z)
         else:
-            value = _activation(neuron.activation, z)
+            value = _any_activation(neuron.activation, z)
             if neuron.activation in (SQUARE, CUBE) and math.isinf(value) and math.isfinite(z):
                 return False
         if span.recurrent:
@@ -93,9 +116,15 @@ def activate(programs: Programs, span: Record, values: Array, pending: Array) ->
         else:
             values[neuron.slot] = value
     if span.recurrent:
-        for index in range(span.neurons):
-            values[neurons[span.first_neuron + index].slot] = pending[index]
+        for index in range(len(neurons)):
+            values[neurons[index].slot] = pending[index]
     return True
+
+
+@kernel
+def _any_activation(kind: int, z: float) -> float:
+    value: float = activation(kind, z)
+    return value
 
 
 @kernel
@@ -104,16 +133,21 @@ def _aggregate(kind: int, values: Array, sources: Array, weights: Array) -> floa
     if count == 0:
         return 1.0 if kind == PRODUCT else 0.0
     if kind == MEDIAN:
-        return (_ranked(values, sources, weights, (count - 1) // 2) + _ranked(values, sources, weights, count // 2)) / 2
+        upper = _ranked(values, sources, weights, count // 2)
+        return upper if count % 2 else (_ranked(values, sources, weights, count // 2 - 1) + upper) / 2
     result: float = values[sources[0]] * weights[0]
-    for position in range(1, count):
-        term = values[sources[position]] * weights[position]
+    for link in range(1, count):
+        term = values[sources[link]] * weights[link]
         if kind == MEAN:
             result += term
         elif kind == PRODUCT:
             result *= term
-        elif term > result if kind == MAX else term < result if kind == MIN else abs(term) > abs(result):
-            result = term
+        elif kind == MAX:
+            result = term if term > result else result
+        elif kind == MIN:
+            result = term if term < result else result
+        else:
+            result = term if abs(term) > abs(result) else result
     return result / count if kind == MEAN else result
 
 
@@ -122,48 +156,12 @@ def _ranked(values: Array, sources: Array, weights: Array, rank: int) -> float:
     """The term that would stand at `rank` if they were sorted: the largest with no more than `rank` below it."""
     found = -math.inf
     for candidate in range(len(sources)):
-        term = values[sources[candidate]] * weights[candidate]
+        term: float = values[sources[candidate]] * weights[candidate]
+        if math.isnan(term):  # It has no rank.
+            return term
         below = 0
         for other in range(len(sources)):
             below += values[sources[other]] * weights[other] < term
         if below <= rank and term > found:
             found = term
     return found
-
-
-@kernel
-def _activation(kind: int, z: float) -> float:
-    steep: float = clamp(5.0 * z, -60.0, 60.0)
-    if kind == SIGMOID:
-        return 1.0 / (1.0 + math.exp(-steep))
-    if kind == TANH:
-        return math.tanh(clamp(2.5 * z, -60.0, 60.0))
-    if kind == RELU:
-        return z if z > 0.0 else 0.0
-    if kind == SIN:
-        return math.sin(steep)
-    if kind == GAUSS:
-        return math.exp(-5.0 * clamp(z, -3.4, 3.4) ** 2)
-    if kind == ELU:
-        return z if z > 0.0 else math.exp(z) - 1.0
-    if kind == LELU:
-        return z if z > 0.0 else 0.005 * z
-    if kind == SELU:
-        return 1.0507009873554805 * (z if z > 0.0 else 1.6732632423543772 * (math.exp(z) - 1.0))
-    if kind == SOFTPLUS:
-        return 0.2 * math.log(1.0 + math.exp(steep))
-    if kind == INV:
-        return 1.0 / z if z != 0.0 else 0.0
-    if kind == LOG:
-        return math.log(max(1e-7, z))
-    if kind == EXP:
-        return math.exp(clamp(z, -60.0, 60.0))
-    if kind == ABS:
-        return abs(z)
-    if kind == HAT:
-        return max(0.0, 1.0 - abs(z))
-    if kind == SQUARE:
-        return z * z
-    if kind == CUBE:
-        return z * z * z
-    return z

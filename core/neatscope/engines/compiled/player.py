@@ -2,40 +2,57 @@
 
 import math
 from collections.abc import Callable
-from importlib import import_module
+from typing import Any
 
 import numpy as np
 
 from neatscope.engines.batch import Batch
+from neatscope.engines.compiled.groups import assemble_groups, work_array
 from neatscope.engines.compiled.jit import allocate
 from neatscope.engines.compiled.networks import assemble
-from neatscope.engines.compiled.rollout import COUNTS, PORT, TOTALS, Jobs, Pool, Simulator
+from neatscope.engines.compiled.rollout import TOTALS, Jobs, Pool, play_ticks
+from neatscope.engines.compiled.simulator import PORT, find_simulator
 from neatscope.tasks.episodes import Episodes
 from neatscope.tasks.task import Task
 
-TICKS_BETWEEN_CHECKS = 2000  # under half a second of a full pool of walkers
+TICKS_BETWEEN_CHECKS = 1000  # under half a second of a full pool of walkers
+
+
+def _settings(task: Task) -> Any:
+    from types import SimpleNamespace
+
+    parameters = {"walker": {"hardcore": False}, "acrobot": {}}.get(
+        task.name,
+        {"continuous": True, "gravity": -10.0, "enable_wind": False, "wind_power": 15.0, "turbulence_power": 1.5},
+    )
+    return getattr(task, "simulator", SimpleNamespace(name=task.name, parameters=parameters, output_range=(-1, 1)))
 
 
 class EpisodeQueue:
     """A batch, ready for `players` threads. Each takes the next episode whenever it has room for one."""
 
     def __init__(self, task: Task, batch: Batch, players: int = 1) -> None:
-        self.task, count = task, len(batch.seeds)
-        self.simulator: Simulator = import_module(f"{__package__}.{task.name}").SIMULATOR
+        settings, count = _settings(task), len(batch.seeds)
+        self.simulator, self.parameters = find_simulator(settings.name), settings.parameters
         self.worlds = min(self.simulator.worlds, math.ceil(count / players))
         self.slots = len(task.inputs) + max(len(network.wiring.neurons) for network in batch.networks)
-        self.programs = assemble(batch.networks)
+        self.programs, self.groups = assemble(batch.networks), assemble_groups(batch.networks)
+        low, high = (-1.0, 1.0) if self.simulator.discrete(**self.parameters) else settings.output_range
         self.jobs = Jobs(
-            np.zeros(1, np.int64),
-            batch.owners.astype(np.uint32),
-            batch.seeds.astype(np.uint64),
+            taken=np.zeros(1, np.int64),
+            networks=batch.owners.astype(np.uint32),
+            seeds=batch.seeds.astype(np.uint64),
             returns=np.zeros(count),
             steps=np.zeros(count, np.int64),
             observations=np.zeros((count, len(task.inputs))),
             efforts=np.zeros((count, len(task.outputs))),
+            step_limit=task.max_steps,
+            output_low=float(low),
+            output_high=float(high),
         )
 
     def play(self, check: Callable[[], None]) -> None:
+        """Plays until no episode is left. `check` is called now and then, and may raise to give up."""
         rollout = Rollout(self)
         while not rollout.advance(TICKS_BETWEEN_CHECKS):
             check()
@@ -53,20 +70,24 @@ class Rollout:
 
     def __init__(self, queue: EpisodeQueue) -> None:
         self._queue, worlds = queue, queue.worlds
-        self.state = queue.simulator.new_state(worlds)
+        self._step = queue.simulator.step.load().address
+        self.state = queue.simulator.new_state(**queue.parameters)
         self.pool = Pool(
-            np.array([(0, queue.task.max_steps)], COUNTS),
+            active=np.zeros(1, np.intp),
             order=np.arange(worlds, dtype=np.uint32),
             totals=allocate(TOTALS, worlds),
             ports=allocate(PORT, worlds),
             values=np.zeros((worlds, queue.slots)),
             pending=np.zeros(queue.slots),
+            work=work_array(queue.groups),
         )
 
     def advance(self, ticks: int) -> bool:
-        """Returns whether it has run out of episodes."""
+        """Returns whether it has run out of episodes. An episode's first tick is its reset."""
         queue = self._queue
-        return queue.simulator.play(self.state, queue.programs, queue.jobs, self.pool, ticks)
+        return play_ticks(
+            self._step, self.state.ctypes.data, queue.programs, queue.groups, queue.jobs, self.pool, ticks
+        )
 
 
 def play(task: Task, batch: Batch) -> Episodes:

@@ -1,26 +1,35 @@
 """Plays a list of episodes in a pool of worlds, refilling each world as its episode ends."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from neatscope.engines.compiled.jit import Array, Record, count_off, inlined, struct
+from neatscope.engines.compiled.groups import GroupPrograms, activate_groups
+from neatscope.engines.compiled.jit import (
+    Array,
+    Record,
+    call_address,
+    entry_point,
+    fetch_and_increment,
+    inlined,
+    struct,
+)
+from neatscope.engines.compiled.lane_math import clamp
 from neatscope.engines.compiled.lanes import clear
 from neatscope.engines.compiled.networks import Programs, activate
+from neatscope.engines.compiled.seeding import seed_generator
+from neatscope.engines.compiled.simulator import MAX_INPUTS, MAX_OUTPUTS
 
-MAX_INPUTS, MAX_OUTPUTS = 24, 4
-
-# Where a network and a simulator meet. A `reset` that ends with a step of no action starts `steps` at -1.
-PORT = struct(
-    observation=(np.float32, MAX_INPUTS), action=(float, MAX_OUTPUTS), effort=(float, MAX_OUTPUTS), reward=float,
-    steps=np.int64, done=np.bool_,
-)  # fmt: skip
 # An episode's sums stay with its world until it ends, so that threads never write near each other.
-TOTALS = struct(job=np.uint32, reward=float, observations=(float, MAX_INPUTS), efforts=(float, MAX_OUTPUTS))
-COUNTS = struct(active=np.int64, step_limit=np.int64)
+TOTALS = struct(
+    job=np.uint32,
+    network=np.uint32,
+    steps=np.int64,
+    reward=float,  # NaN once the network has failed
+    efforts=(float, MAX_OUTPUTS),
+    observations=(float, MAX_INPUTS),
+)
 
 
 class Jobs(NamedTuple):
@@ -33,95 +42,104 @@ class Jobs(NamedTuple):
     steps: Array
     observations: Array
     efforts: Array
+    step_limit: int
+    output_low: float  # the outputs that stand for the actions -1 and 1
+    output_high: float
 
 
 class Pool(NamedTuple):
-    """The episodes under way. The first `counts.active` entries of `order` are the worlds in use."""
+    """The episodes under way, with a row for each world."""
 
-    counts: Array
-    order: Array
+    active: Array  # one number: how many worlds are in use
+    order: Array  # the worlds, with those in use first
     totals: Array
     ports: Array
-    values: Array
-    pending: Array
+    values: Array  # of the nodes of its network
+    pending: Array  # room for one network to work in: a link at a time,
+    work: Array  # and in groups
 
 
-@dataclass(frozen=True)
-class Simulator:
-    play: Callable[..., bool]  # the entry point: play(state, programs, jobs, pool, ticks)
-    new_state: Callable[[int], tuple[Array, ...]]  # for a number of worlds
-    worlds: int  # how many to step together
-
-
-@inlined
+@entry_point
 def play_ticks(
-    reset: Callable[..., None],
-    advance: Callable[..., None],
-    state: tuple[Array, ...],
-    programs: Programs,
-    jobs: Jobs,
-    pool: Pool,
-    ticks: int,
+    step: int, state: int, programs: Programs, groups: GroupPrograms, jobs: Jobs, pool: Pool, ticks: int
 ) -> bool:
-    """Steps every world in use up to `ticks` times. Returns whether all episodes are over."""
-    counts, order = pool.counts[0], pool.order
+    """Steps every world in use up to `ticks` times. Returns whether all episodes are over.
+
+    `step` and `state` are the addresses of a simulator's function and of its state.
+    """
+    order = pool.order
     for _ in range(ticks):
-        while counts.active < len(order) and jobs.taken[0] < len(jobs.seeds):
-            job, world = count_off(jobs.taken), order[counts.active]
-            if job < len(jobs.seeds):
-                clear(pool.totals[world])
-                pool.totals[world].job = job
-                for slot in range(pool.values.shape[1]):
-                    pool.values[world, slot] = 0.0
-                reset(state, world, pool.ports[world], jobs.seeds[job])
-                counts.active += 1
-        if counts.active == 0:
+        for world in order[: pool.active[0]]:
+            _act(programs, groups, jobs, pool, world)
+        _start_episodes(jobs, pool)
+        if pool.active[0] == 0:
             return True
-        for world in order[: counts.active]:
-            _act(programs, jobs, pool.totals[world], pool.ports[world], pool.values[world], pool.pending)
-        advance(state, order[: counts.active], pool.ports)
-        for position in range(counts.active - 1, -1, -1):
+        call_address(step, (state, np.intp(pool.ports.ctypes.data), np.intp(order.ctypes.data), pool.active[0]))
+        for position in range(pool.active[0] - 1, -1, -1):
             world = order[position]
-            if _account(jobs, pool.totals[world], pool.ports[world], counts.step_limit):
-                _hand_in(jobs, pool.totals[world], pool.ports[world].steps)
-                counts.active -= 1
-                order[position], order[counts.active] = order[counts.active], world
+            if _add_step(jobs, pool.totals[world], pool.ports[world]):
+                _hand_in(jobs, pool.totals[world])
+                pool.active[0] -= 1
+                order[position], order[pool.active[0]] = order[pool.active[0]], world
     return False
 
 
 @inlined
-def _act(programs: Programs, jobs: Jobs, totals: Record, port: Record, values: Array, pending: Array) -> None:
-    inputs, outputs = jobs.observations.shape[1], jobs.efforts.shape[1]
-    if port.steps >= 0:
-        for i in range(inputs):
-            values[i] = port.observation[i]
-        if not activate(programs, programs.spans[jobs.networks[totals.job]], values, pending):
-            totals.reward = math.nan
-    for i in range(outputs):
-        port.action[i] = values[inputs + i]
-        if not math.isfinite(port.action[i]):
-            port.action[i], totals.reward = 0.0, math.nan
+def _start_episodes(jobs: Jobs, pool: Pool) -> None:
+    while pool.active[0] < len(pool.order) and jobs.taken[0] < len(jobs.seeds):
+        job, world = fetch_and_increment(jobs.taken), pool.order[pool.active[0]]
+        if job < len(jobs.seeds):  # Another thread may have taken the last.
+            totals, port = pool.totals[world], pool.ports[world]
+            clear(totals)
+            totals.job, totals.network = job, jobs.networks[job]
+            for slot in range(pool.values.shape[1]):
+                pool.values[world, slot] = 0.0
+            seed_generator(port.generator, jobs.seeds[job])
+            port.restart = True
+            pool.active[0] += 1
 
 
 @inlined
-def _account(jobs: Jobs, totals: Record, port: Record, step_limit: int) -> bool:
-    """Adds a step to the totals. Returns whether the episode is over."""
-    port.steps += 1
-    if port.steps == 0:
+def _act(programs: Programs, groups: GroupPrograms, jobs: Jobs, pool: Pool, world: int) -> None:
+    totals, port, values = pool.totals[world], pool.ports[world], pool.values[world]
+    inputs, outputs = jobs.observations.shape[1], jobs.efforts.shape[1]
+    for i in range(inputs):
+        values[i] = port.observation[i]
+    span = groups.spans[totals.network]
+    in_groups = span.group_count > 0 and activate_groups(groups, span, values, pool.work)
+    if not (in_groups or activate(programs, programs.spans[totals.network], values, pool.pending)):
+        totals.reward = math.nan
+
+    low, high = jobs.output_low, jobs.output_high
+    for i in range(outputs):
+        output = values[inputs + i]
+        if not math.isfinite(output):
+            output, totals.reward = 0.0, math.nan
+        if low != -1.0 or high != 1.0:
+            output = -1.0 + (clamp(output, low, high) - low) / (high - low) * 2.0
+        port.action[i] = output
+
+
+@inlined
+def _add_step(jobs: Jobs, totals: Record, port: Record) -> bool:
+    """Returns whether the episode is over."""
+    if port.restart:
+        port.restart = False
         return False
+    totals.steps += 1
     totals.reward += port.reward
     for i in range(jobs.observations.shape[1]):
         totals.observations[i] += port.observation[i]
     for i in range(jobs.efforts.shape[1]):
         totals.efforts[i] += port.effort[i]
-    return port.done or port.steps >= step_limit or math.isnan(totals.reward)
+    return port.terminated or totals.steps >= jobs.step_limit or math.isnan(totals.reward)
 
 
 @inlined
-def _hand_in(jobs: Jobs, totals: Record, steps: int) -> None:
+def _hand_in(jobs: Jobs, totals: Record) -> None:
     job = totals.job
-    jobs.returns[job], jobs.steps[job] = totals.reward, steps
+    jobs.returns[job], jobs.steps[job] = totals.reward, totals.steps
     for i in range(jobs.observations.shape[1]):
-        jobs.observations[job, i] = totals.observations[i] / steps
+        jobs.observations[job, i] = totals.observations[i] / totals.steps
     for i in range(jobs.efforts.shape[1]):
         jobs.efforts[job, i] = totals.efforts[i]

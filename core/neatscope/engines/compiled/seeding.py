@@ -10,17 +10,32 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from neatscope.engines.compiled.jit import Record, inlined, kernel, struct
-from neatscope.engines.compiled.lanes import intrinsic
+from neatscope.engines.compiled.jit import Record, inlined, intrinsic, kernel, struct
 
 U64 = np.uint64
 GENERATOR = struct(
-    high=U64, low=U64, increment_high=U64, increment_low=U64, spare=U64, has_spare=np.bool_, pool=(U64, 4),
+    high=U64,  # the two halves of the 128-bit state
+    low=U64,
+    increment_high=U64,
+    increment_low=U64,
+    spare=U64,  # the unused half of an output, which the next small integer takes
+    has_spare=np.bool_,
+    pool=(U64, 4),  # room for the SeedSequence to work in
     words=(U64, 4),
-)  # fmt: skip
+)
 
-_HALF, _LOW_HALF = U64(32), U64(0xFFFFFFFF)
-_MULTIPLIER_HIGH, _MULTIPLIER_LOW = U64(0x2360ED051FC65DA4), U64(0x4385DF649FCCF645)
+_HALF = U64(32)  # the bits in half a word
+_LOW_HALF = U64(0xFFFFFFFF)
+_MULTIPLIER_HIGH = U64(0x2360ED051FC65DA4)  # the two halves of PCG64's multiplier
+_MULTIPLIER_LOW = U64(0x4385DF649FCCF645)
+
+
+def copy_generator(generator: Record, source: np.random.Generator) -> None:
+    """From Python: continues where a new NumPy generator begins."""
+    state = source.bit_generator.state["state"]
+    generator["high"], generator["low"] = divmod(state["state"], 2**64)
+    generator["increment_high"], generator["increment_low"] = divmod(state["inc"], 2**64)
+    generator["has_spare"] = False
 
 
 @intrinsic
@@ -63,6 +78,7 @@ def _hash(value: Any, key: Any, multiplier: Any) -> tuple[Any, Any]:
 
 @kernel
 def seed_generator(generator: Record, seed: Any) -> None:
+    """For a seed below 2**64. The hexadecimal numbers are the constants of SeedSequence's hashes."""
     pool, words = generator.pool, generator.words
     key, multiplier = U64(0x43B0D7E5), U64(0x931E8875)
     for i in range(4):
@@ -93,7 +109,7 @@ def uniform(generator: Record, low: float, high: float) -> float:
 
 @kernel
 def integer(generator: Record, low: int, high: int) -> int:
-    """`Generator.integers(low, high)`: Lemire's method, on 32-bit halves of the output."""
+    """`Generator.integers(low, high)`: Lemire's method, on 32-bit halves of the output. For two choices or more."""
     span = U64(high - low)
     while True:
         if generator.has_spare:

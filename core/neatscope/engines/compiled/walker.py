@@ -1,140 +1,158 @@
-"""Gymnasium's BipedalWalker-v3, created by Oleg Klimov. Lengths there are in pixels, 30 to the metre."""
+"""Gymnasium's BipedalWalker-v3 and its Hardcore version, created by Oleg Klimov."""
 
 import math
 
 import numpy as np
 
-from neatscope.engines.compiled.jit import Array, Real, Record, allocate, entry_point, inlined, kernel, struct
-from neatscope.engines.compiled.lane_math import where
+from neatscope.engines.compiled.jit import Array, Callback, Real, Record, allocate, array_at, inlined, kernel, struct
+from neatscope.engines.compiled.lane_math import larger, smaller, where
 from neatscope.engines.compiled.lanes import lanes, wide
-from neatscope.engines.compiled.networks import Programs
-from neatscope.engines.compiled.physics.bodies import edges_between, origin
-from neatscope.engines.compiled.physics.layout import F32, ONE, TIME_STEP, WORLD, ZERO
-from neatscope.engines.compiled.physics.model import Hinge, Part, build_model, rectangle
-from neatscope.engines.compiled.physics.worlds import MAX_WORLDS, SOLVER, set_edge, start_world, step_worlds
-from neatscope.engines.compiled.rollout import Jobs, Pool, Simulator, play_ticks
-from neatscope.engines.compiled.seeding import GENERATOR, integer, seed_generator, uniform
+from neatscope.engines.compiled.physics.bodies import origin
+from neatscope.engines.compiled.physics.ground import edges_between
+from neatscope.engines.compiled.physics.layout import F32, ONE, TIME_STEP, ZERO
+from neatscope.engines.compiled.physics.model import BodyDef, JointDef, build_model, rectangle
+from neatscope.engines.compiled.physics.worlds import MAX_WORLDS, PHYSICS, start_world, step_worlds
+from neatscope.engines.compiled.seeding import uniform
+from neatscope.engines.compiled.simulator import PORT, Simulator
+from neatscope.engines.compiled.walker_terrain import (
+    EDGE_WIDTH,
+    EDGES,
+    GROUND_LEVEL,
+    PEN,
+    PIXELS,
+    START_PAD,
+    make_terrain,
+)
 from neatscope.tasks import efforts
 
-PIXELS, FPS = 30.0, 50
+FPS = 50
+HULL_PIXELS = ((34, -8), (34, 1), (6, 9), (-30, 9), (-30, -8))
+LEG_WIDTH = 8 / PIXELS
+LEG_LENGTH = 34 / PIXELS  # of a thigh, and of a shin
+HIP_DROP = 8 / PIXELS  # below the hull's origin
+MOTORS = 4  # hip, knee, hip, knee
+MOTOR_SPEEDS = (4.0, 6.0, 4.0, 6.0)
 MAX_TORQUE = 80.0
-MOTOR_SPEEDS = (4.0, 6.0, 4.0, 6.0)  # hip, knee, hip, knee
-EDGES, EDGE_WIDTH, FLAT_EDGES, GROUND_LEVEL = 199, 14 / PIXELS, 20, 400 / PIXELS / 4
+OPENING_FORCE = 5.0  # the most that pushes the hull sideways in the first step
 FINISH = 190 * EDGE_WIDTH
-CLOUD_DRAWS = 110
-RAYS, RAY_LENGTH = 10, 160 / PIXELS
+RAYS = 10
+RAY_LENGTH = 160 / PIXELS
+RAY_SPACING = 0.15  # radians, from straight down
+RAY_LANES = 16
 
-LIDAR = wide(struct("x", "y", "fraction"), 16)
-EXTRA = struct(generator=GENERATOR, shaping=float)
+STATE = struct(
+    lidar=wide(struct("x", "y", "fraction"), RAY_LANES),  # each ray, and the share of it that is free
+    physics=PHYSICS,
+    shaping=(float, MAX_WORLDS),  # the score of each world's last state; a reward is mostly its change
+    pen=PEN,
+    hardcore=np.bool_,
+)
 
 joint_torque = inlined(efforts.joint_torque)
 
 
-def new_state(worlds: int) -> tuple[Array, ...]:
-    leg_width, leg_length, hip_drop = 8 / PIXELS, 34 / PIXELS, 8 / PIXELS
-    x, y = EDGE_WIDTH * FLAT_EDGES / 2, GROUND_LEVEL + 2 * leg_length
-    hull = [(a / PIXELS, b / PIXELS) for a, b in ((34, -8), (34, 1), (6, 9), (-30, 9), (-30, -8))]
-    parts, hinges = [Part(hull, (x, y), density=5.0, friction=0.1)], []
+def new_state(*, hardcore: bool) -> Array:
+    x, y = EDGE_WIDTH * START_PAD / 2, GROUND_LEVEL + 2 * LEG_LENGTH
+    hull = [(a / PIXELS, b / PIXELS) for a, b in HULL_PIXELS]
+    bodies, joints = [BodyDef(hull, (x, y), density=5.0, friction=0.1)], []
     for tilt in (-0.05, 0.05):
-        thigh, top, bottom = len(parts), (0.0, leg_length / 2), (0.0, -leg_length / 2)
-        parts.append(Part(rectangle(leg_width / 2, leg_length / 2), (x, y - leg_length / 2 + hip_drop), tilt))
-        parts.append(Part(rectangle(0.4 * leg_width, leg_length / 2), (x, y - leg_length * 1.5 + hip_drop), tilt))
-        hinges.append(Hinge(0, thigh, (0.0, -hip_drop), top, limits=(-0.8, 1.1)))
-        hinges.append(Hinge(thigh, thigh + 1, bottom, top, limits=(-1.6, -0.1)))
-    model = build_model(
-        parts, hinges, solving_order=(3, 2, 0, 1), edge_count=EDGES, edge_width=EDGE_WIDTH, ground_friction=2.5
+        thigh, top, bottom = len(bodies), (0.0, LEG_LENGTH / 2), (0.0, -LEG_LENGTH / 2)
+        bodies.append(BodyDef(rectangle(LEG_WIDTH / 2, LEG_LENGTH / 2), (x, y - LEG_LENGTH / 2 + HIP_DROP), tilt))
+        bodies.append(BodyDef(rectangle(0.4 * LEG_WIDTH, LEG_LENGTH / 2), (x, y - LEG_LENGTH * 1.5 + HIP_DROP), tilt))
+        joints.append(JointDef(0, thigh, (0.0, -HIP_DROP), top, limits=(-0.8, 1.1)))
+        joints.append(JointDef(thigh, thigh + 1, bottom, top, limits=(-1.6, -0.1)))
+    state = allocate(STATE)
+    state["physics"]["model"] = build_model(
+        bodies, joints, solving_order=(3, 2, 0, 1), edge_count=EDGES, edge_width=EDGE_WIDTH, ground_friction=2.5
     )
-    lidar = allocate(LIDAR)
-    angles = 0.15 * np.resize(np.arange(RAYS), 16)
-    lidar["x"], lidar["y"] = RAY_LENGTH * np.sin(angles), -RAY_LENGTH * np.cos(angles)
-    return allocate(WORLD, worlds), allocate(EXTRA, worlds), model, allocate(SOLVER), lidar
+    angles = RAY_SPACING * np.resize(np.arange(RAYS), RAY_LANES)
+    state["lidar"]["x"], state["lidar"]["y"] = RAY_LENGTH * np.sin(angles), -RAY_LENGTH * np.cos(angles)
+    state["hardcore"] = bool(hardcore)
+    return state
+
+
+def _step(state_address: int, ports_address: int, active_address: int, count: int) -> None:
+    state, ports = array_at(state_address, 1, STATE)[0], array_at(ports_address, MAX_WORLDS, PORT)
+    active, worlds = array_at(active_address, count, np.uint32), state.physics.worlds
+    for index in active:
+        if ports[index].restart:
+            _restart(state, worlds[index], ports[index])
+        _drive_motors(worlds[index], ports[index])
+    step_worlds(state.physics, active)
+    for index in active:
+        _observe(state, index, ports[index])
 
 
 @kernel
-def _reset(state: tuple[Array, ...], index: int, port: Record, seed: int) -> None:
-    world, generator, model = state[0][index], state[1][index].generator, state[2][0]
-    seed_generator(generator, seed)
-    # The ground is a damped random walk that holds its height for one point every few points.
-    height, slope, countdown, hold = GROUND_LEVEL, 0.0, FLAT_EDGES, False
-    for point in range(EDGES + 1):
-        previous = height
-        if not hold:
-            slope = 0.8 * slope + 0.01 * np.sign(GROUND_LEVEL - height)
-            if point > FLAT_EDGES:
-                slope += uniform(generator, -1.0, 1.0) / PIXELS
-            height += slope
-        countdown -= 1
-        hold = countdown == 0
-        if hold:
-            countdown = integer(generator, 5, 10)
-        if point > 0:
-            set_edge(world.ground[point - 1], (point - 1) * EDGE_WIDTH, previous, point * EDGE_WIDTH, height)
-    for _ in range(CLOUD_DRAWS):
-        uniform(generator, 0.0, 1.0)
+def _restart(state: Record, world: Record, port: Record) -> None:
+    """Gymnasium's `reset` ends with a step of no action."""
+    model = state.physics.model
+    make_terrain(world, port.generator, state.pen, state.hardcore)
     start_world(world, model)
-    world.bodies[0].motion.vx = TIME_STEP * model.shapes[0].inverse_mass * uniform(generator, -5.0, 5.0)
-    port.steps = -1
-
-
-@kernel
-def _advance(state: tuple[Array, ...], active: Array, ports: Array) -> None:
-    worlds, extras, model = state[0], state[1], state[2][0]
-    for index in active:
-        port = ports[index]
-        for j in range(4):
-            motor = worlds[index].motors[j]
-            port.effort[j] = joint_torque(port.action[j])
-            motor.speed = math.copysign(MOTOR_SPEEDS[j], port.action[j])
-            motor.max_impulse = TIME_STEP * F32(MAX_TORQUE * port.effort[j])
-    step_worlds(worlds, active, model, state[3][0])
-    for index in active:
-        _observe(worlds[index], extras[index], model, state[4][0], ports[index])
+    force = uniform(port.generator, -OPENING_FORCE, OPENING_FORCE)
+    world.bodies[0].velocity.x = TIME_STEP * model.shapes[0].inverse_mass * force
+    for j in range(MOTORS):
+        port.action[j] = 0.0
 
 
 @inlined
-def _observe(world: Record, extra: Record, model: Record, lidar: Record, port: Record) -> None:
-    hull, seen = world.bodies[0], port.observation
-    x, y = origin(hull.pose, hull.sin, hull.cos, model.shapes[0])
-    seen[0] = hull.pose.angle
-    seen[1] = hull.motion.spin * (2.0 / FPS)
-    seen[2] = hull.motion.vx * (0.3 * 600 / PIXELS / FPS)
-    seen[3] = hull.motion.vy * (0.3 * 400 / PIXELS / FPS)
-    for j in range(4):
-        hinge, is_knee = model.hinges[j], j % 2
-        parent, child = world.bodies[hinge.parent], world.bodies[hinge.child]
-        at = 4 + 2 * j + j // 2
-        seen[at] = child.pose.angle - parent.pose.angle - hinge.reference + is_knee
-        seen[at + 1] = (child.motion.spin - parent.motion.spin) / F32(MOTOR_SPEEDS[j])
-    seen[8], seen[13] = world.bodies[2].grounded, world.bodies[4].grounded
-    _scan(world, model, lanes(lidar), x, y)
-    for ray in range(RAYS):
-        seen[14 + ray] = lidar.fraction[ray]
+def _drive_motors(world: Record, port: Record) -> None:
+    for j in range(MOTORS):
+        port.effort[j] = joint_torque(port.action[j])
+        world.motors[j].speed = math.copysign(MOTOR_SPEEDS[j], port.action[j])
+        world.motors[j].max_impulse = TIME_STEP * F32(MAX_TORQUE * port.effort[j])
 
-    shaping = x * (130 / PIXELS) - 5.0 * abs(hull.pose.angle)
+
+@inlined
+def _observe(state: Record, index: int, port: Record) -> None:
+    """The observation, the reward and the end, with Gymnasium's own factors."""
+    world, model, seen = state.physics.worlds[index], state.physics.model, port.observation
+    hull = world.bodies[0]
+    x, y = origin(hull.position, hull.sin, hull.cos, model.shapes[0])
+    seen[0] = hull.position.angle
+    seen[1] = hull.velocity.angular * (2.0 / FPS)
+    seen[2] = hull.velocity.x * (0.3 * 600 / PIXELS / FPS)
+    seen[3] = hull.velocity.y * (0.3 * 400 / PIXELS / FPS)
+    for j in range(MOTORS):
+        joint, is_knee = model.joints[j], j % 2
+        a, b = world.bodies[joint.body_a], world.bodies[joint.body_b]
+        at = (4, 6, 9, 11)[j]
+        seen[at] = b.position.angle - a.position.angle - joint.reference_angle + is_knee
+        seen[at + 1] = (b.velocity.angular - a.velocity.angular) / F32(MOTOR_SPEEDS[j])
+    seen[8], seen[13] = world.bodies[2].ground_contact, world.bodies[4].ground_contact
+    _cast_rays(world, model, lanes(state.lidar), x, y)
+    for ray in range(RAYS):
+        seen[14 + ray] = state.lidar.fraction[ray]
+
+    shaping = x * (130 / PIXELS) - 5.0 * abs(hull.position.angle)
     effort = port.effort[0] + port.effort[1] + port.effort[2] + port.effort[3]
     fell = hull.has_touched or x < 0.0
-    port.reward = -100.0 if fell else shaping - extra.shaping - 0.00035 * MAX_TORQUE * effort
-    port.done = fell or x > FINISH
-    extra.shaping = shaping
+    port.reward = -100.0 if fell else shaping - state.shaping[index] - 0.00035 * MAX_TORQUE * effort
+    port.terminated = fell or x > FINISH
+    state.shaping[index] = shaping
 
 
 @inlined
-def _scan(world: Record, model: Record, rays: Record, x: Real, y: Real) -> None:
-    """One ray in each lane. A ray's line crosses an edge if the edge's ends lie on its two sides."""
+def _cast_rays(world: Record, model: Record, rays: Record, x: Real, y: Real) -> None:
+    """One ray in each lane, from (x, y). They all point down, and none points left."""
     nearest = rays.x * ZERO + ONE
     first, end = edges_between(model, x, x + F32(RAY_LENGTH))
     for index in range(first, end):
+        # A ray's line crosses an edge if the edge's ends lie on its two sides.
         edge = world.ground[index]
         side_1 = rays.x * (edge.y1 - y) - rays.y * (edge.x1 - x)
         side_2 = rays.x * (edge.y2 - y) - rays.y * (edge.x2 - x)
         reach = (edge.nx * (edge.x1 - x) + edge.ny * (edge.y1 - y)) / (rays.x * edge.nx + rays.y * edge.ny)
         nearest = where((side_1 * side_2 <= ZERO) & (reach >= ZERO) & (reach < nearest), reach, nearest)
+    for index in range(world.box_count):
+        box = world.ground[index]
+        if box.x1 > x + RAY_LENGTH:
+            break
+        if box.x2 >= x:
+            enters = larger((box.x1 - x) / rays.x, (box.y1 - y) / rays.y)
+            leaves = smaller((box.x2 - x) / rays.x, (box.bottom - y) / rays.y)
+            nearest = where((enters > ZERO) & (enters <= leaves) & (enters < nearest), enters, nearest)
     rays.fraction = nearest
 
 
-@entry_point
-def _play(state: tuple[Array, ...], programs: Programs, jobs: Jobs, pool: Pool, ticks: int) -> bool:
-    return play_ticks(_reset, _advance, state, programs, jobs, pool, ticks)
-
-
-SIMULATOR = Simulator(_play, new_state, MAX_WORLDS)
+SIMULATOR = Simulator(Callback(_step), new_state, MAX_WORLDS, discrete=lambda hardcore: False)
