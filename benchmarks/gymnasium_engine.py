@@ -4,7 +4,7 @@ import time
 
 from common import bare_gymnasium_rate, networks_of
 from neatscope.engines.engine import Engine, Trial
-from neatscope.tasks.task import TASKS
+from neatscope.tasks.registry import TASKS
 
 EPISODES = {"walker": 2, "lander": 50, "acrobot": 150}
 

@@ -13,12 +13,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from neatscope.search.methods import make_search
+
 import neatscope
 from common import bare_compiled_rate, played_steps, support
 from neatscope.engines.engine import Engine
 from neatscope.runs import database
 from neatscope.runs.writer import Writer
-from neatscope.search.methods import make_search
 
 WARM_UP = {"neat": 25, "paper": 1000, "tuned": 60}
 TIMED = {"neat": 4, "paper": 250, "tuned": 24}
@@ -38,10 +39,10 @@ def next_networks(path):
 
 
 def whole_rate(run, workers, folder):
-    database.snapshot(run.path, copy := folder / f"{run.algorithm}-{workers}.db")
+    database.snapshot(run.path, copy := folder / f"{run.method.name}-{workers}.db")
     before, cores = run.status(), os.sched_getaffinity(0)
     os.sched_setaffinity(0, sorted(cores)[:workers])  # Otherwise one worker's runner would have a second core.
-    after = neatscope.resume(copy, generations=before.generation + TIMED[run.algorithm], workers=workers).status()
+    after = neatscope.resume(copy, generations=before.generation + TIMED[run.method.name], workers=workers).status()
     os.sched_setaffinity(0, cores)
     return (after.steps - before.steps) / (after.seconds - before.seconds)
 
@@ -53,7 +54,7 @@ with tempfile.TemporaryDirectory() as scratch:
         for name, method in support.METHODS.items()
     ]
     for run in runs:
-        database.snapshot(run.path, probe := folder / f"{run.algorithm}.probe")
+        database.snapshot(run.path, probe := folder / f"{run.method.name}.probe")
         networks = next_networks(probe)
         bare = bare_compiled_rate(run.task, networks, 1)
         with ThreadPoolExecutor(2) as pool:  # What this machine gives when nothing is shared.
@@ -62,7 +63,7 @@ with tempfile.TemporaryDirectory() as scratch:
             ceiling = steps / (time.monotonic() - started) / bare
         one, two = (whole_rate(run, workers, folder) for workers in (1, 2))
         print(
-            f"{run.algorithm}: {one:,.0f} steps/s on one core, {one / bare:.0%} of bare; two cores {two / one:.2f} ×"
+            f"{run.method.name}: {one:,.0f} steps/s on one core, {one / bare:.0%} of bare; two cores {two / one:.2f} ×"
             f" (bare: {ceiling:.2f} ×)",
             flush=True,
         )

@@ -7,10 +7,11 @@ from support import STORED
 
 
 @pytest.fixture(autouse=True)
-def sessions(tmp_path, monkeypatch):
+def sessions(tmp_path, tmp_path_factory, monkeypatch):
     """Each test works in an empty folder, and leaves no runner behind."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("NEATSCOPE_SESSIONS", str(tmp_path / "sessions"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))  # where trust is recorded
     for name in ("NEATSCOPE_TRACEBACK", "NO_COLOR"):
         monkeypatch.delenv(name, raising=False)
     yield tmp_path / "sessions"

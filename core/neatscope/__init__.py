@@ -1,62 +1,44 @@
-"""Neuroevolution and network modularity on Gymnasium. docs/python.md shows how to use these names."""
+"""Neuroevolution and network modularity. docs/python.md shows how to use these names."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from neatscope.analysis.lesions import lesion_modules as lesion_modules
-    from neatscope.analysis.verify import verify as verify
-    from neatscope.api import open_run as open_run
-    from neatscope.api import resume as resume
-    from neatscope.api import run as run
-    from neatscope.api import score as score
-    from neatscope.api import start as start
-    from neatscope.engines.policy import Policy as Policy
-    from neatscope.errors import NeatscopeError as NeatscopeError
-    from neatscope.genomes.controller_file import load_controller as load_controller
-    from neatscope.genomes.network import Network as Network
-    from neatscope.modularity.chance import against_chance as against_chance
-    from neatscope.modularity.measures import live_partition as live_partition
-    from neatscope.modularity.measures import optimised_partition as optimised_partition
-    from neatscope.modularity.measures import partition as partition
-    from neatscope.modularity.measures import weighted_partition as weighted_partition
-    from neatscope.runs.reader import Run as Run
-    from neatscope.runs.records import Elite as Elite
-    from neatscope.settings import Settings as Settings
-    from neatscope.tasks.environments import find_task as find_task
-    from neatscope.tasks.episodes import Tally as Tally
-
-# Each name is loaded when first used, so that a quick command does not wait for NumPy.
+# The module of each name. It is loaded when first used, so that a quick command does not wait for NumPy.
 _HOMES = {
-    name: module
-    for module, names in {
-        "analysis.lesions": "lesion_modules",
-        "analysis.verify": "verify",
-        "api": "open_run resume run score start",
-        "engines.policy": "Policy",
-        "errors": "NeatscopeError",
-        "genomes.controller_file": "load_controller",
-        "genomes.network": "Network",
-        "modularity.chance": "against_chance",
-        "modularity.measures": "live_partition optimised_partition partition weighted_partition",
-        "runs.reader": "Run",
-        "runs.records": "Elite",
-        "settings": "Settings",
-        "tasks.environments": "find_task",
-        "tasks.episodes": "Tally",
-    }.items()
-    for name in names.split()
+    "analysis.chance_map": ("fill_chances",),
+    "analysis.inputs": ("rank_inputs",),
+    "analysis.isolation": ("isolate_modules",),
+    "analysis.lesions": ("lesion_modules",),
+    "analysis.verify": ("verify",),
+    "analysis.weights": ("effective_weights",),
+    "api": ("run", "start", "resume", "pause", "stop", "open_run", "rename", "note", "delete", "settings_of", "score"),
+    "engines.engine": ("Trial",),
+    "engines.net": ("Net",),
+    "engines.policy": ("Policy",),
+    "errors": ("NeatscopeError",),
+    "exports.report.page": ("write_report",),
+    "genomes.controller_file": ("load_controller",),
+    "genomes.network": ("Network",),
+    "importers.files": ("import_networks",),
+    "modularity.chance": ("against_chance",),
+    "modularity.measures": ("partition", "live_partition", "optimised_partition", "weighted_partition"),
+    "runs.reader": ("Run",),
+    "runs.records": ("Elite",),
+    "search.method": ("Method", "MethodOptions"),
+    "settings": ("Settings",),
+    "tasks.episodes": ("Tally",),
+    "tasks.registry": ("find_task",),
+    "tasks.task": ("Task", "Episode"),
 }
-__all__ = sorted(_HOMES)
+__all__ = sorted(name for names in _HOMES.values() for name in names)
 
 
 def __dir__() -> list[str]:
     return __all__
 
 
-if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> Any:
-        if name not in _HOMES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

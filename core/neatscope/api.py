@@ -3,73 +3,136 @@
 import signal
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+from neatscope import sessions
 from neatscope.errors import NeatscopeError
 from neatscope.runs import launch
 from neatscope.runs.control import Lease
 from neatscope.runs.folder import find_session
 from neatscope.runs.reader import Run
-from neatscope.tasks.user_code import LOCAL
+from neatscope.runs.records import Elite
 
 if TYPE_CHECKING:
     from neatscope.genomes.network import Network
-    from neatscope.settings import Plan
+    from neatscope.plan import Plan
     from neatscope.tasks.episodes import Episodes
-    from neatscope.tasks.task import Task
+
+RunOrName: TypeAlias = Run | str | Path  # a name is a path, or is looked for in the sessions folder
 
 
-def _plan(task: str, settings: dict[str, Any]) -> "Plan":
-    from neatscope.settings import plan_run, validate_settings
+def _path(session: RunOrName, *, studies: bool | None = None) -> Path:
+    if not isinstance(session, Run | str | Path):
+        raise NeatscopeError(f"give a run, or its name or path, and not a {type(session).__name__}")
+    return session.path if isinstance(session, Run) else find_session(session, studies=studies)
 
-    return plan_run(validate_settings({"task": task, **settings}))
+
+def _plan(task: object, like: RunOrName | None, given: dict[str, Any]) -> "Plan":
+    from neatscope.runs.planning import plan_run
+    from neatscope.runs.repeat import settings_like
+    from neatscope.settings import validate_settings
+
+    values = given if task is None else {"task": task, **given}
+    return plan_run(validate_settings(values if like is None else settings_like(open_run(like), values)))
 
 
 def _advance(lease: Lease) -> Run:
     from neatscope.runs.runner import advance
 
-    for caught in advance(lease)[:1]:  # The run is saved; now Ctrl-C may stop the caller too.
-        signal.raise_signal(caught)
+    if signals := advance(lease):  # The run is saved; now Ctrl-C may stop the caller too.
+        signal.raise_signal(signals[0])
     return Run(lease.path)
 
 
-def run(task: str, *, out: str | Path | None = None, **settings: Any) -> Run:
-    """Evolves in this process until the run ends. `settings` are the fields of `Settings`."""
-    return _advance(launch.begin(_plan(task, settings), out))
+def run(task: object = None, *, out: str | Path | None = None, like: RunOrName | None = None, **settings: Any) -> Run:
+    """Evolves in this process until the run ends. `settings` are the fields of `Settings`.
+
+    `task` is a name, a fitness function, an environment's class or a `Task`. `like` gives another run's settings.
+    """
+    return _advance(launch.begin(_plan(task, like, settings), out))
 
 
-def start(task: str, *, out: str | Path | None = None, **settings: Any) -> Run:
+def start(task: object = None, *, out: str | Path | None = None, like: RunOrName | None = None, **settings: Any) -> Run:
     """Like `run`, but in a process of its own, which outlives this one. Returns at once."""
-    plan = _plan(task, settings)
-    for axis in plan.settings.axes or ():
-        if axis.startswith(f"{LOCAL}:"):
-            raise NeatscopeError(f"another process cannot find {axis}; move it to a module, or use `neatscope.run`")
+    from neatscope.runs.readiness import check_detachable
+
+    plan = _plan(task, like, settings)
+    check_detachable(plan)
     lease = launch.begin(plan, out)
     launch.detach(lease)
     return Run(lease.path)
 
 
-def resume(run: Run | str | Path, **changes: Any) -> Run:
+def resume(run: RunOrName, *, trust: bool = False, accept_changes: bool = False, **changes: Any) -> Run:
     """Goes on in this process. `generations`, `steps` and `minutes` are new totals."""
-    return _advance(launch.reopen(run.path if isinstance(run, Run) else find_session(run), changes))
+    opened = open_run(run)
+    if trust:
+        opened.trust(connecting="scheduler" not in changes)
+    return _advance(launch.reopen(opened.path, changes, accept_changes=accept_changes))
 
 
-def open_run(name: str | Path | None = None) -> Run:
-    """A path, or a name in the sessions folder; without either, the newest run."""
-    return Run(find_session(name))
+def open_run(name: RunOrName | None = None) -> Run:
+    """Without a name, the newest run."""
+    return Run(find_session(None) if name is None else _path(name, studies=False))
+
+
+def pause(session: RunOrName) -> str:
+    """Returns its new state."""
+    return sessions.pause(_path(session))
+
+
+def stop(session: RunOrName) -> str:
+    """Returns its new state."""
+    return sessions.stop(_path(session))
+
+
+def rename(session: RunOrName, name: str) -> Path:
+    return sessions.rename(_path(session), name)
+
+
+def note(session: RunOrName, text: str | None = None) -> str:
+    """Returns its note, after replacing it with `text` if that is given."""
+    if text is not None:
+        sessions.set_note(_path(session), text)
+    return sessions.open_session(_path(session)).note
+
+
+def delete(session: RunOrName) -> None:
+    sessions.delete(_path(session))
+
+
+def settings_of(run: RunOrName) -> dict[str, Any]:
+    """The keywords with which `run` gives the same run again."""
+    from neatscope.runs.repeat import settings_like
+
+    return settings_like(open_run(run))
 
 
 def score(
-    network: "Network",
-    task: "Task | str",
-    seeds: Iterable[int] = range(100),
+    network: "Network | Elite | str | Path",
+    task: object = None,
+    seeds: Iterable[int] | int = range(100),
     *,
     engine: str | None = None,
     workers: int | None = None,
 ) -> "Episodes":
-    """Plays an episode from each seed."""
+    """Plays an episode from each seed. An elite or a controller file brings its own task."""
+    from neatscope.analysis.controller import as_controller
     from neatscope.engines.engine import Engine, Trial
-    from neatscope.tasks.environments import find_task
 
-    with Engine(find_task(task) if isinstance(task, str) else task, engine, workers=workers) as player:
-        return player.evaluate([Trial(network, list(seeds))])[0]
+    controller, chosen = as_controller(network, task), _seeds(seeds)
+    with Engine(controller.task, engine, workers=workers) as player:
+        return player.evaluate([Trial(controller.network, chosen if controller.task.noisy else chosen[:1])])[0]
+
+
+def _seeds(given: Iterable[int] | int) -> list[int]:
+    """A count stands for the seeds from 0."""
+    import operator
+
+    try:
+        seeds = [operator.index(seed) for seed in (range(given) if isinstance(given, int) else given)]
+    except TypeError:
+        seeds = []
+    if not seeds or not all(0 <= seed < 2**63 for seed in seeds):
+        raise NeatscopeError("seeds must be one or more whole numbers from 0 up, such as range(100)")
+    return seeds

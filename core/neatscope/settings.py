@@ -2,25 +2,24 @@
 
 import json
 import re
-import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
-from neatscope.engines.engine import EngineName, choose_engine
 from neatscope.errors import NeatscopeError, unknown
-from neatscope.reading import blaming, explain, read_text, read_toml
-from neatscope.tasks.descriptors import find_descriptor
-from neatscope.tasks.environments import find_task
-from neatscope.tasks.task import Task
-from neatscope.tasks.user_code import name_function
+from neatscope.plan import LIMITS
+from neatscope.reading import blaming, explain, read_toml
+from neatscope.tasks.task import ENGINES
+from neatscope.tasks.user_code import name_object
 
-MAX_GRID, MAX_POPULATION, MAX_EPISODES, MAX_WORKERS = 500, 20_000, 10_000, 1024
+MAX_GRID = 500  # cells on a side
+MAX_POPULATION = 20_000
+MAX_EPISODES = 10_000  # for one genome
 MAX_BATCH = 5_000_000  # episodes in one generation
-LIMITS = ("generations", "steps", "minutes")
+MAX_WORKERS = 1024
+MAX_NAMES = 1_000  # of inputs, or of outputs
 
 
 def _one_of(kind: str, *names: str) -> BeforeValidator:
@@ -40,7 +39,7 @@ def _pair(separator: str, example: str) -> BeforeValidator:
         parts = [part.strip() for part in re.split(separator, value)] if isinstance(value, str) else value
         if not isinstance(parts, list | tuple) or len(parts) != 2:
             raise ValueError(f"give two values, such as {example}")
-        return [name_function(part) if callable(part) else part for part in parts]
+        return [name_object(part) if callable(part) else part for part in parts]
 
     return BeforeValidator(split)
 
@@ -61,8 +60,39 @@ def _count(value: Any) -> Any:
     return text
 
 
+def _named(value: Any) -> Any:
+    """A function, class or task that is passed in Python goes by its name."""
+    is_code = callable(value) or hasattr(value, "play")
+    return name_object(value) if is_code else value
+
+
+def _names(value: Any) -> Any:
+    """A count, or names as a list or with commas between them."""
+    if isinstance(value, str):
+        value = int(value) if value.strip().lstrip("-").isdigit() else [name.strip() for name in value.split(",")]
+    if type(value) is int:
+        count = value
+    elif isinstance(value, list | tuple) and all(isinstance(name, str) and name for name in value):
+        count = len(value)
+        if len(set(value)) < count:
+            raise ValueError("each name must be different")
+    else:
+        raise ValueError("give a count, or a list of names")
+    if not 1 <= count <= MAX_NAMES:
+        raise ValueError(f"there must be from 1 to {MAX_NAMES:,}")
+    return value
+
+
+def _sources(value: Any) -> Any:
+    """One or several paths, or in Python also runs and elites."""
+    sources = value if isinstance(value, list | tuple) else [value]
+    return [str(getattr(source, "address", source)) for source in sources]
+
+
 Count = Annotated[int, BeforeValidator(_count), Field(ge=1, le=10**15)]
 Side = Annotated[int, Field(ge=1, le=MAX_GRID)]
+Names = Annotated[int | tuple[str, ...], BeforeValidator(_names)]
+Range = Annotated[tuple[float, float], _pair(",", "-100,300")]
 
 
 class Settings(BaseModel):
@@ -70,42 +100,47 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    task: str = Field(min_length=1)
-    method: Annotated[Literal["map-elites", "neat"], _one_of("method", "map-elites", "neat")] = "map-elites"
-    search: Annotated[Literal["tuned", "paper"] | None, _one_of("search", "tuned", "paper")] = None
-    axes: Annotated[tuple[str, str], _pair(",", "torque,modularity")] | None = None
-    grid: Annotated[tuple[Side, Side], _pair("[xX×,]", "20x20")] = (20, 20)
+    task: Annotated[str, BeforeValidator(_named), Field(min_length=1)]
+    inputs: Names | None = None
+    outputs: Names | None = None
+    env_args: dict[str, JsonValue] = {}
+    reuse_env: bool = False
+    reward_bounds: Range | None = None
+
+    method: Annotated[str | None, BeforeValidator(_named)] = None
+    search: str | None = None
+    options: dict[str, JsonValue] = {}  # the method's own settings
+    neat_config: Path | dict[str, dict[str, str]] | None = None  # a file, or its sections
+    start_from: Annotated[tuple[str, ...], BeforeValidator(_sources)] = ()
     q_importance: float = Field(0.0, ge=0, le=100)
     drift: bool = False
     population: Annotated[Count, Field(ge=2, le=MAX_POPULATION)] | None = None
     episodes: Annotated[Count, Field(le=MAX_EPISODES)] | None = None
+
+    axes: Annotated[tuple[str, str], _pair(",", "torque,modularity")] | None = None
+    grid: Annotated[tuple[Side, Side], _pair("[xX×,]", "20x20")] = (20, 20)
+    x_range: Range | None = None
+    y_range: Range | None = None
+
     generations: Count | None = None
     steps: Count | None = None
     minutes: float | None = Field(None, gt=0)
     stop_at: float | None = None
-    reward_bounds: Annotated[tuple[float, float], _pair(",", "-100,300")] | None = None
-    env_args: dict[str, JsonValue] = {}
+
     seed: int | None = Field(None, ge=0, lt=2**63)
-    engine: Annotated[EngineName | None, _one_of("engine", "compiled", "gymnasium")] = None
+    engine: Annotated[str | None, _one_of("engine", *ENGINES)] = None
     workers: int | None = Field(None, ge=1, le=MAX_WORKERS)
     scheduler: str | None = None
-    neat_config: Path | None = None
+    code_folder: Path | None = None  # where `module:` and `file.py:` are looked for, before the working folder
 
     @model_validator(mode="after")
     def _consistent(self) -> "Settings":
-        if self.reward_bounds and self.reward_bounds[0] >= self.reward_bounds[1]:
-            raise ValueError("reward bounds go from low to high, such as -100,300")
-        if self.method == "neat" and self.search == "tuned":
-            raise ValueError("the tuned search is a kind of MAP-Elites; leave it out for NEAT")
+        for name in ("reward_bounds", "x_range", "y_range"):
+            if (ends := getattr(self, name)) and ends[0] >= ends[1]:
+                raise ValueError(f"{name} goes from low to high, such as -100,300")
         if self.axes and self.axes[0] == self.axes[1]:
             raise ValueError(f"both axes are {self.axes[0]}; choose two different descriptors")
-        if self.drift and self.algorithm == "tuned":
-            raise ValueError("a drift control needs --method neat or --search paper")
         return self
-
-    @property
-    def algorithm(self) -> str:
-        return "neat" if self.method == "neat" else self.search or "tuned"
 
 
 def validate_settings(values: Mapping[str, Any]) -> Settings:
@@ -115,13 +150,13 @@ def validate_settings(values: Mapping[str, Any]) -> Settings:
         raise explain(error, Settings.model_fields) from error
 
 
-def parse_env_args(pairs: list[str] | None) -> dict[str, Any]:
-    """A value is a number, true, false, none or other JSON where it reads as one, and text otherwise."""
+def parse_pairs(pairs: list[str] | None) -> dict[str, Any]:
+    """KEY=VALUE, as in --env-arg and --option. A value is a number, true, false, none or JSON, or else text."""
     arguments = {}
     for pair in pairs or ():
         key, equals, text = (part.strip() for part in pair.partition("="))
         if not key or not equals:
-            raise NeatscopeError(f"an environment argument is KEY=VALUE, such as hardcore=true (got {pair!r})")
+            raise NeatscopeError(f"an argument is KEY=VALUE, such as hardcore=true (got {pair!r})")
         try:
             arguments[key] = json.loads({"true": "true", "false": "false", "none": "null"}.get(text.lower(), text))
         except ValueError:
@@ -134,11 +169,16 @@ def normalise_keys(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for written, value in table.items():
         key = written.strip().lower().replace("-", "_")
+        key = "start_from" if key == "from" else key
         if key in values:
             raise NeatscopeError(f"{written} is given twice, in two spellings; keep one")
         values[key] = value
-    if isinstance(values.get("neat_config"), str):
-        values["neat_config"] = folder / Path(values["neat_config"]).expanduser()
+    for key in ("neat_config", "code_folder"):
+        if isinstance(values.get(key), str):
+            values[key] = folder / Path(values[key]).expanduser()
+    if "start_from" in values:  # A source may also be the name of a run, and may end in @X,Y.
+        beside = [(source, folder / source.partition("@")[0]) for source in _sources(values["start_from"])]
+        values["start_from"] = [str(folder / source) if path.exists() else source for source, path in beside]
     return values
 
 
@@ -150,62 +190,10 @@ def read_settings(path: Path, overrides: Mapping[str, Any]) -> Settings:
 
 
 def override(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
-    replaced = LIMITS if any(key in overrides for key in LIMITS) else ()
-    return {key: value for key, value in values.items() if key not in replaced} | dict(overrides)
-
-
-@dataclass(frozen=True)
-class Plan:
-    """Everything that decides a run, with no default left open. The run file holds it."""
-
-    settings: Settings
-    task: Task
-    neat: dict[str, dict[str, str]]  # the sections of a neat-python configuration
-
-
-def plan_run(settings: Settings) -> Plan:
-    """Checks the settings against the task, which imports any code that they name."""
-    from neatscope.genomes.neat_config import build_config, paper_sections, parse_sections
-
-    task = find_task(settings.task, settings.env_args)
-    task = replace(task, reward_bounds=settings.reward_bounds or task.reward_bounds)
-    if settings.q_importance and not task.reward_bounds:
-        raise NeatscopeError(
-            f"the modularity reward needs the range of {task.name}'s rewards; give --reward-bounds A,B"
-        )
-    shape = {"num_inputs": len(task.inputs), "num_outputs": len(task.outputs), "feed_forward": not task.recurrent}
-    sections = paper_sections({**task.neat_options, **shape})
-    text = read_text(settings.neat_config) if settings.neat_config else None
-    with blaming(settings.neat_config or task.name):
-        sections = sections if text is None else parse_sections(text)
-        genes = build_config(sections).genome_config
-        task.check_fit(genes.num_inputs, genes.num_outputs, "the configuration")
-        defaults = _defaults(settings, task, sections["NEAT"] if text else {})
-        filled = validate_settings(defaults | settings.model_dump(exclude_none=True))
-    axes = tuple(find_descriptor(name, task).name for name in filled.axes or ())
-    if (filled.population or 0) * (filled.episodes or 0) > MAX_BATCH:
-        raise NeatscopeError(f"population × episodes is over the limit of {MAX_BATCH:,}; lower one of them")
-    resolved = {"axes": axes, "engine": choose_engine(task, settings.engine), "neat_config": None}
-    return Plan(validate_settings(filled.model_dump() | resolved), task, sections)
-
-
-def _defaults(settings: Settings, task: Task, from_file: Mapping[str, str]) -> dict[str, Any]:
-    """`from_file` is the [NEAT] section of the user's neat-python configuration."""
-    algorithm = settings.algorithm
-    defaults: dict[str, Any] = {
-        "axes": (task.behaviour, "modularity" if algorithm == "paper" else "live-modularity"),
-        "population": from_file.get("pop_size", 400),
-        "episodes": {"neat": task.neat_episodes, "paper": 6, "tuned": task.screening_episodes}[algorithm],
-        "seed": from_file.get("seed", secrets.randbelow(10**6)),
-    }
-    if algorithm != "neat":
-        defaults["search"] = algorithm
-    if any(getattr(settings, limit) for limit in LIMITS):
-        return defaults
-    if algorithm == "tuned":
-        return defaults | {"steps": task.step_budget}
-    if algorithm == "paper":
-        return defaults | {"generations": 30_000}
-    endless = settings.drift or from_file.get("no_fitness_termination", "").lower() in ("true", "yes", "on", "1")
-    target = from_file.get("fitness_threshold", task.neat_target)
-    return defaults | {"generations": 400, "stop_at": None if endless or target == "inf" else target}
+    """A limit replaces all limits. Options are merged one by one."""
+    replaced = list(LIMITS) if any(key in overrides for key in LIMITS) else []
+    kept = {key: value for key, value in values.items() if key not in replaced}
+    merged = kept | dict(overrides)
+    if isinstance(kept.get("options"), dict) and isinstance(overrides.get("options"), dict):
+        merged["options"] = kept["options"] | overrides["options"]
+    return merged

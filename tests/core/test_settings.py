@@ -5,7 +5,8 @@ import pytest
 
 import neatscope
 from neatscope import NeatscopeError
-from neatscope.settings import plan_run, read_settings, validate_settings
+from neatscope.runs.planning import plan_run
+from neatscope.settings import read_settings, validate_settings
 
 
 def planned(task="walker", **values):

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import neatscope
-from neatscope.exports.controller import Controller
+from neatscope.analysis.controller import Controller
 from neatscope.tasks.task import WALKER
 from neatscope_tui.app import Explorer
 from neatscope_tui.widgets.plot import Plot, Series

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 from neatscope.runs.reader import Run
 from neatscope.runs.records import Elite, Status
 from neatscope.tasks.score import Score
+from neatscope.tasks.task import GYMNASIUM
 
 if TYPE_CHECKING:
     from neatscope.modularity.chance import Chance
 
-METHODS = {"neat": "NEAT", "paper": "MAP-Elites (paper)", "tuned": "MAP-Elites (tuned)"}
 COMPILING = "compiling the simulator (only on first use; about 20 s)"
 
 
@@ -19,6 +19,11 @@ def count(number: float) -> str:
         if abs(number) >= 0.9995 * size:
             return f"{number / size:.3g}{letter}"
     return f"{number:.0f}"
+
+
+def number(value: float) -> str:
+    """With about as many digits as its size calls for."""
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.1f}" if abs(value) >= 1 else f"{value:.3g}"
 
 
 def duration(seconds: float) -> str:
@@ -53,13 +58,17 @@ def progress_line(run: Run, status: Status) -> str:
     if status.best is None or status.phase == "compiling":
         return waiting(status) if status.state == "running" else status.state
     tail = pace(status) if status.state == "running" else status.state
-    return f"{generation(run, status)}  best {status.best.score}  coverage {status.coverage:.0%}  {tail}"
+    return f"{generation(run, status)}  best {status.best.held_out or status.best.score}  coverage {status.coverage:.0%}  {tail}"
 
 
 def held_out(elite: Elite) -> str:
     if elite.held_out is None:
         return "not scored yet"
-    return f"{elite.held_out}{' in Gymnasium' * (elite.held_out_engine == 'gymnasium')}"
+    return f"{elite.held_out}{on_engine(elite.held_out_engine)}"
+
+
+def on_engine(engine: str | None) -> str:
+    return " in Gymnasium" if engine == GYMNASIUM else ""
 
 
 def fitted(words: str, width: int) -> str:
@@ -78,4 +87,4 @@ def chance(found: "Chance") -> str:
 
 def brief(score: Score | None) -> str:
     """For a table that gives the episode count elsewhere."""
-    return "" if score is None else f"{score.reward:.1f}" + ("" if score.error is None else f" ± {score.error:.1f}")
+    return "" if score is None else score.brief

@@ -1,1 +1,1 @@
-"""Networks and seeds in, episodes out: Gymnasium, which is the reference, or the compiled simulators."""
+"""Networks and seeds in, episodes out: in Python, which is the reference, or on the compiled simulators."""

@@ -1,48 +1,58 @@
 """Spreads episodes over workers. An episode's result depends only on its network and its seed."""
 
 import math
+import pickle
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, BrokenExecutor, CancelledError, Future, wait
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, Literal, Self, TypeAlias, get_args
+from functools import cached_property, partial
+from typing import Any, Self
 
 import numpy as np
 
 from neatscope.engines import executors
 from neatscope.engines.batch import Batch
 from neatscope.errors import NeatscopeError, unknown
+from neatscope.genomes.controller_file import check_runnable
 from neatscope.genomes.network import Integers, Network
 from neatscope.tasks.episodes import Episodes
-from neatscope.tasks.task import Task
-
-EngineName: TypeAlias = Literal["compiled", "gymnasium"]
+from neatscope.tasks.task import COMPILED, ENGINES, PYTHON, Task
+from neatscope.trust import Scheduler
 
 POLL_SECONDS = 0.1
 WORKER_RESTARTS = 2
-COMPILED_SHARE, GYMNASIUM_SHARE = 4096, 100  # the most episodes sent away at once, so that progress can be shown
+# The most episodes that are sent away at once, so that progress can be shown.
+COMPILED_SHARE = 4096
+PYTHON_SHARE = 100
 
 Progress = Callable[[int, int], None]  # the episodes that are done, and all of them
 
 
 @dataclass(frozen=True)
 class Trial:
+    """A network, and the seed of each episode that it is to play."""
+
     network: Network
     seeds: Sequence[int]
 
 
-def choose_engine(task: Task, name: str | None) -> EngineName:
-    name = name and name.strip().lower()
-    if name and name not in get_args(EngineName):
-        raise unknown("engine", name, get_args(EngineName))
-    if name == "compiled" and not task.compiled:
-        raise NeatscopeError(f"the compiled engine has only the three standard tasks; run {task.name} on gymnasium")
-    return "compiled" if task.compiled and name != "gymnasium" else "gymnasium"
+def choose_engine(task: Task, name: str | None) -> str:
+    """The named one, or else the fastest that can play the task."""
+    if not task.can_play:
+        raise NeatscopeError(f"{task.name} cannot be played here, since neatscope knows only its names")
+    if not name:
+        return task.engines[0]
+    name = name.strip().lower()
+    if name not in ENGINES:
+        raise unknown("engine", name, ENGINES)
+    if name not in task.engines:
+        raise NeatscopeError(f"the {name} engine cannot play {task.name}; use {' or '.join(task.engines)}")
+    return name
 
 
-def _carry_on() -> None:
-    """A check that never interrupts."""
+def _do_nothing() -> None:
+    pass
 
 
 def _play_compiled(task: Task, batch: Batch) -> Episodes:
@@ -51,8 +61,17 @@ def _play_compiled(task: Task, batch: Batch) -> Episodes:
     return play(task, batch)
 
 
+def _play_interpreted(task: Task, batch: Batch) -> Episodes:
+    from neatscope.engines.interpreted import play
+
+    return play(task, batch)
+
+
 class Engine:
-    """Use it in a `with` block. `check` is called while it waits, and may raise to abandon the work."""
+    """Use it in a `with` block. `check` is called while it waits, and may raise to abandon the work.
+
+    With one worker, a fitness function runs in this very process, where it can be debugged and need not be pickled.
+    """
 
     def __init__(
         self,
@@ -60,57 +79,78 @@ class Engine:
         name: str | None = None,
         *,
         workers: int | None = None,
-        scheduler: str | None = None,
-        check: Callable[[], None] = _carry_on,
+        scheduler: Scheduler | str | None = None,
+        check: Callable[[], None] = _do_nothing,
     ) -> None:
         self.task, self.name, self._check = task, choose_engine(task, name), check
-        count = workers or executors.available_cores()
-        self._play: Callable[..., Episodes] = _play_compiled
-        self._hire = partial(executors.threads, count)
-        if self.name == "gymnasium":
-            from neatscope.engines import reference
-            from neatscope.tasks.environments import find_spec
-
-            self._play = partial(reference.play, find_spec(task.env_id))
-            self._hire = partial(executors.processes, count)
-        if scheduler:
-            self._hire = partial(executors.cluster, scheduler)
-        self._workers, self._closed = self._hire(), threading.Event()
+        self._count = workers or executors.available_cores()
+        self._scheduler = Scheduler(scheduler) if isinstance(scheduler, str) else scheduler
+        self._in_this_thread = self.name == PYTHON and self._count == 1 and not scheduler
+        self._closed = threading.Event()
+        self._play = partial(_play_compiled, task)
+        if self.name != COMPILED:
+            self._play = partial(_play_interpreted, task.for_workers())
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._closed.set()
-        self._workers.close()
+        self._dismiss_workers()
+
+    @cached_property
+    def _workers(self) -> executors.Workers:
+        if self._scheduler:
+            return executors.cluster(self._scheduler)
+        return executors.threads(self._count) if self.name == COMPILED else executors.processes(self._count)
+
+    def _dismiss_workers(self) -> None:
+        """The next use of `_workers` starts new ones."""
+        if workers := vars(self).pop("_workers", None):
+            workers.close()
 
     @property
     def workers(self) -> int:
-        return max(self._workers.count(), 1)
+        return max(self._workers.count(), 1) if self._scheduler else self._count
 
     def must_compile(self) -> bool:
         """Whether the first episodes will wait for the compiler."""
-        if not self._workers.shares_memory:
+        if self.name != COMPILED or self._scheduler or self.task.simulator is None:
             return False
         from neatscope.engines.compiled.cache import is_cached
 
-        return not is_cached(self.task.name)
+        return not is_cached(self.task.simulator.name)
 
     def evaluate(
-        self, trials: Sequence[Trial], *, meanwhile: Callable[[], None] = _carry_on, progress: Progress | None = None
+        self, trials: Sequence[Trial], *, meanwhile: Callable[[], None] = _do_nothing, progress: Progress | None = None
     ) -> list[Episodes]:
-        """The episodes of each trial. `meanwhile` runs while the workers do."""
+        """The episodes of each trial, in order. `meanwhile` runs while the workers do."""
         if not trials:
             return []
         for trial in trials:
             self.task.check_fit(len(trial.network.wiring.inputs), len(trial.network.wiring.outputs))
+            check_runnable(trial.network)
         counts = [len(trial.seeds) for trial in trials]
         owners = np.repeat(np.arange(len(trials)), counts)
         seeds = np.array([seed for trial in trials for seed in trial.seeds], np.int64)
-        play = self._play_on_threads if self._workers.shares_memory else self._play_with_restarts
+        if self._in_this_thread:
+            play = self._play_here
+        else:
+            play = self._play_on_threads if self._workers.shares_memory else self._play_with_restarts
         played = play(Batch([trial.network for trial in trials], owners, seeds), meanwhile, progress)
         ends = np.cumsum(counts).tolist()
         return [played[end - count : end] for end, count in zip(ends, counts, strict=True)]
+
+    def _play_here(self, batch: Batch, meanwhile: Callable[[], None], progress: Progress | None) -> Episodes:
+        meanwhile()
+        parts = []
+        for start in range(0, len(batch.seeds), PYTHON_SHARE):
+            end = min(start + PYTHON_SHARE, len(batch.seeds))
+            parts.append(self._play(batch.select(np.arange(start, end))))
+            self._check()
+            if progress:
+                progress(end, len(batch.seeds))
+        return Episodes.join(parts)
 
     def _play_on_threads(self, batch: Batch, meanwhile: Callable[[], None], progress: Progress | None) -> Episodes:
         from neatscope.engines.compiled.player import EpisodeQueue
@@ -133,19 +173,23 @@ class Engine:
         while True:
             try:
                 return self._play_in_shares(batch, meanwhile, progress)
+            except pickle.PicklingError as error:
+                raise NeatscopeError(
+                    f"{self.task.name} uses something that cannot be sent to a worker process, such as a lock or an "
+                    "open file; move it to a module of its own, or give a fitness function workers=1"
+                ) from error
             except BrokenExecutor as error:
                 if not restarts_left:
                     raise NeatscopeError(
-                        f"workers keep dying in {self.task.name}; the environment may crash, or run out of memory"
+                        f"workers keep dying in {self.task.name}; its code may crash, or run out of memory"
                     ) from error
                 restarts_left -= 1
-                self._workers.close()
-                self._workers = self._hire()
+                self._dismiss_workers()
 
     def _play_in_shares(self, batch: Batch, meanwhile: Callable[[], None], progress: Progress | None) -> Episodes:
         self._workers.check()
         sizes = {
-            self._workers.executor.submit(partial(self._play, self.task, batch.select(rows))): len(rows)
+            self._workers.executor.submit(partial(self._play, batch.select(rows))): len(rows)
             for rows in self._share_out(len(batch.seeds))
         }
         meanwhile()
@@ -157,11 +201,11 @@ class Engine:
     def _share_out(self, episodes: int) -> list[Integers]:
         """Neighbouring episodes stay together, so that a network is sent to few workers."""
         rows, workers = np.arange(episodes), self.workers
-        if self.name == "compiled":  # Few large shares fill the lanes.
+        if self.name == COMPILED:  # Few large shares fill the lanes.
             return np.array_split(rows, min(workers * math.ceil(episodes / workers / COMPILED_SHARE), episodes))
         shares = []
         while len(rows):  # Ever smaller shares, so that the workers finish together.
-            size = min(math.ceil(len(rows) / (2 * workers)), GYMNASIUM_SHARE)
+            size = min(math.ceil(len(rows) / (2 * workers)), PYTHON_SHARE)
             shares.append(rows[:size])
             rows = rows[size:]
         return shares

@@ -1,4 +1,4 @@
-"""Where work is done: threads for compiled code, processes for Python, or a Dask cluster."""
+"""Where work is done: on threads for compiled code, in processes for Python, or on a Dask cluster."""
 
 import logging
 import os
@@ -10,9 +10,11 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
+from neatscope import trust
 from neatscope.errors import NeatscopeError
 
 CONNECT_SECONDS = 8
+PARENT_POLL_SECONDS = 0.2
 DASK_LOGGERS = ("distributed", "distributed.client", "tornado", "tornado.application")
 ONE_BLAS_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -27,8 +29,10 @@ class Workers:
 
 
 def available_cores() -> int:
-    """Respects a job scheduler's CPU affinity."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Respects a job scheduler's CPU affinity, and a container's quota."""
+    from loky import cpu_count
+
+    return int(cpu_count())
 
 
 def threads(count: int) -> Workers:
@@ -45,18 +49,23 @@ def processes(count: int) -> Workers:
 
 
 def _follow_parent(parent: int) -> None:
-    """A worker leaves Ctrl-C to its parent, and never outlives it."""
+    """A worker leaves signals to its parent, which must save first, and never outlives it."""
 
     def watch() -> None:
         while os.getppid() == parent:
-            time.sleep(0.2)
+            time.sleep(PARENT_POLL_SECONDS)
         os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_IGN)
+    os.dup2(2, 1)  # What a user's code prints must not land among the parent's results.
     threading.Thread(target=watch, daemon=True).start()
 
 
-def cluster(address: str) -> Workers:
+def cluster(scheduler: trust.Scheduler) -> Workers:
+    """Nothing else in neatscope makes a connection."""
+    trust.require(scheduler.permission)
+    address = scheduler.address
     try:
         from distributed import Client
     except ImportError as error:

@@ -7,15 +7,19 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from neatscope.analysis.controller import Controller
 from neatscope.analysis.replay import record
 from neatscope.errors import NeatscopeError, unknown
-from neatscope.exports.controller import Controller
 from neatscope.exports.graphs import graphml, svg
 from neatscope.exports.python_policy import python_policy
 from neatscope.exports.tables import archive_csv, history_csv
 from neatscope.modularity.measures import partition
+from neatscope.runs.database import SQLITE_MAGIC
+from neatscope.runs.folder import STUDY_FILE, SUFFIX
 from neatscope.runs.reader import Run
 from neatscope.runs.records import Elite
+from neatscope.tasks.fitting import task_metadata
+from neatscope.writing import write_whole
 
 GIF_WIDTH = 400
 Files = Mapping[Path, Callable[[], str | bytes]]  # what to write where, not yet made
@@ -29,8 +33,7 @@ def controller_file(controller: Controller) -> str:
     from neatscope.genomes.controller_file import controller_json
 
     origin = controller.origin | {"modules": partition(controller.network).modules}
-    task = controller.task
-    return controller_json(controller.network, {"task": task.env_id, "env_args": dict(task.env_args), "origin": origin})
+    return controller_json(controller.network, task_metadata(controller.task) | {"origin": origin})
 
 
 def gif(controller: Controller) -> bytes:
@@ -65,13 +68,28 @@ FORMATS = {
 }
 
 
-def choose_format(name: str | None, out: Path | None) -> str:
-    """The named format, or else the one that `out` ends in, or else JSON."""
-    if name is None:
-        return next((key for key, found in FORMATS.items() if out and out.suffix.lower() == found.suffix), "json")
-    if name.lower() not in FORMATS:
+def parse_out(text: str | None) -> Path | None:
+    """A path that ends in a slash is a folder, and is made."""
+    if not text:
+        return None
+    path = Path(text).expanduser()
+    if text.endswith(os.sep):
+        path.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def choose_format(name: str | None, out: Path | None, *, folder: bool = False) -> str:
+    """The named format, or else the one that `out` ends in, or else JSON. With `folder`, `out` may be one."""
+    if name and name.lower() not in FORMATS:
         raise unknown("format", name, FORMATS)
-    return name.lower()
+    suffix = out.suffix.lower() if out and not out.is_dir() else ""
+    by_suffix = next((key for key, found in FORMATS.items() if found.suffix == suffix), None)
+    if name and by_suffix and by_suffix != name.lower():
+        raise NeatscopeError(f"{out} would hold {name.lower()}; end its name in {FORMATS[name.lower()].suffix}")
+    if suffix and not (name or by_suffix or folder):
+        suffixes = ", ".join(found.suffix for found in FORMATS.values())
+        raise NeatscopeError(f"no format ends in {suffix}; use {suffixes}, or give --format")
+    return name.lower() if name else by_suffix or "json"
 
 
 def _file(out: Path | None, name: str) -> Path:
@@ -104,10 +122,18 @@ def history_files(run: Run, out: Path | None) -> Files:
     return {_file(out, f"{run.name}-history.csv"): partial(history_csv, run)}
 
 
+def _belongs_to_a_session(path: Path) -> bool:
+    """A run is known by its content, whatever it is called."""
+    if path.name == STUDY_FILE or path.suffix == SUFFIX or path.name.endswith((".lock", "-journal")):
+        return True
+    with path.open("rb") as file:
+        return file.read(len(SQLITE_MAGIC)) == SQLITE_MAGIC
+
+
 def check_room(files: Files, *, overwrite: bool) -> None:
     taken = [path for path in files if os.path.lexists(path)]
     for path in taken:
-        if not path.is_file() or path.suffix == ".db":
+        if not path.is_file() or _belongs_to_a_session(path):
             raise NeatscopeError(f"{path} is not an export, and is never overwritten; choose another name")
     if taken and not overwrite:
         more = f" and {len(taken) - 1} more exist" if len(taken) > 1 else " exists"
@@ -120,16 +146,7 @@ def write_files(
     """Refuses before writing anything if a file exists. Each file appears whole or not at all."""
     check_room(files, overwrite=overwrite)
     for done, (path, make) in enumerate(files.items(), 1):
-        content, draft = make(), path.with_name(f".{os.getpid()}.part")
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                draft.write_bytes(content.encode() if isinstance(content, str) else content)
-                draft.replace(path)
-            finally:
-                draft.unlink(missing_ok=True)
-        except OSError as error:
-            raise NeatscopeError(f"cannot write {path}: {error.strerror}") from error
+        write_whole(path, make())
         if progress:
             progress(done, len(files))
     return list(files)

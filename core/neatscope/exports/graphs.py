@@ -3,7 +3,7 @@
 from html import escape
 
 from neatscope.analysis.anatomy import Anatomy, module_colour, module_label
-from neatscope.exports.controller import Controller
+from neatscope.analysis.controller import Controller
 from neatscope.modularity.measures import live_partition
 from neatscope.reading import printable
 

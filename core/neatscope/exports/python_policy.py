@@ -1,8 +1,12 @@
 """A controller as a Python module that needs only the standard library."""
 
+import inspect
 from pprint import pformat
 
-from neatscope.exports.controller import Controller
+from neatscope.analysis.controller import Controller
+from neatscope.genomes.controller_file import check_runnable
+from neatscope.tasks.actions import as_array
+from neatscope.tasks.observations import Observations
 
 # The same arithmetic as neat-python's functions, to the last bit.
 _ACTIVATIONS = {
@@ -41,7 +45,11 @@ _MODULE = '''"""A controller exported by neatscope.
     action = policy(observation)  # and policy.reset() before each episode
 """
 
-{imports}ORIGIN = {origin}
+{imports}
+from dataclasses import dataclass
+from typing import Any
+
+ORIGIN = {origin}
 INPUTS = {inputs}
 OUTPUTS = {outputs}
 
@@ -63,10 +71,10 @@ class Policy:
     def reset(self):
         self.values = {{}}
 
-    def activate(self, observation):
+    def activate(self, inputs):
         """The network's outputs."""
         values = self.values
-        values.update(zip(INPUTS, [float(number) for number in observation], strict=True))
+        values.update(zip(INPUTS, [float(number) for number in inputs], strict=True))
         known = {known}
         for node, activation, aggregation, bias, response, links in NEURONS:
             total = AGGREGATIONS[aggregation]([known.get(source, 0.0) * weight for source, weight in links])
@@ -75,47 +83,48 @@ class Policy:
 
     def __call__(self, observation):
         """The action to give the environment."""
-        outputs = self.activate(observation)
-        return {action}
+        return to_action(self.activate(to_inputs(observation)))
+
+
+{mappings}
+
+to_inputs = {observations!r}
+to_action = {actions!r}
 '''
 
 
 def python_policy(controller: Controller) -> str:
     """Names only ever enter the source through `repr`."""
     network, task, wiring = controller.network, controller.task, controller.network.wiring
+    check_runnable(network)
+    places = {node: place for place, node in enumerate(wiring.neurons)}
     neurons = []
     for node, links in wiring.schedule.items():
-        i = wiring.neurons.index(node)
+        place = places[node]
         terms = [(wiring.links[link][0], float(network.weights[link])) for link in links]
-        numbers = float(network.biases[i]), float(network.responses[i])
-        neurons.append((node, wiring.activations[i], wiring.aggregations[i], *numbers, terms))
-    activations = "\n".join(
-        f'    "{name}": lambda z: {_ACTIVATIONS[name]},' for name in sorted(set(wiring.activations))
-    )
-    aggregations = "\n".join(
-        f'    "{name}": lambda terms: {_AGGREGATIONS[name]},' for name in sorted(set(wiring.aggregations))
-    )
-    imports = "".join(f"import {name}\n" for name in ("math", "statistics") if f"{name}." in activations + aggregations)
-    action = "outputs"
-    if task.choices:
-        action = f"{task.choices!r}[outputs.index(max(outputs))]"
-    elif task.action_ranges:
-        action = (
-            "[\n            value if span is None"
-            " else span[0] + (max(-1.0, min(1.0, value)) + 1) / 2 * (span[1] - span[0])"
-            f"\n            for value, span in zip(outputs, {task.action_ranges!r})\n        ]"
-        )
-    names = task.node_names(wiring)
+        numbers = float(network.biases[place]), float(network.responses[place])
+        neurons.append((node, wiring.activations[place], wiring.aggregations[place], *numbers, terms))
+
+    activations = [f'    "{name}": lambda z: {_ACTIVATIONS[name]},' for name in sorted(set(wiring.activations))]
+    aggregations = [f'    "{name}": lambda terms: {_AGGREGATIONS[name]},' for name in sorted(set(wiring.aggregations))]
+    modules = [name for name in ("math", "statistics") if f"{name}." in "".join(activations + aggregations)]
+    # The very classes that scored the network, so that the two cannot drift apart.
+    mappings = [inspect.getsource(Observations), inspect.getsource(type(task.actions))]
+    if "as_array" in mappings[-1]:
+        mappings.append(inspect.getsource(as_array))
+    names, (source, env_args) = task.node_names(wiring), task.source
     return _MODULE.format(
-        imports=imports and imports + "\n",
-        origin=_literal({"environment": task.env_id, "env_args": dict(task.env_args), **controller.origin}),
+        imports="\n".join(f"import {name}" for name in modules),
+        origin=_literal({"environment": source, "env_args": dict(env_args), **controller.origin}),
         inputs=_literal({node: names[node] for node in wiring.inputs}),
         outputs=_literal({node: names[node] for node in wiring.outputs}),
-        activations=activations,
-        aggregations=aggregations,
+        activations="\n".join(activations),
+        aggregations="\n".join(aggregations),
         neurons=_literal(neurons),
         known="dict(values)  # A recurrent network reads the last step's values." if wiring.recurrent else "values",
-        action=action,
+        mappings="\n\n".join(mappings),
+        observations=task.observations,
+        actions=task.actions,
     )
 
 

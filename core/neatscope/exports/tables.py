@@ -19,28 +19,37 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return text.getvalue()
 
 
-def archive_csv(elites: Iterable[Elite]) -> str:
-    header = (
-        "x", "y", "x_value", "y_value", "reward", "error", "episodes", "held_out", "held_out_error",
-        "held_out_episodes", "q", "live_q", "hidden", "connections", "born", "genome",
-    )  # fmt: skip
+def archive_csv(elites: Sequence[Elite]) -> str:
+    """For elites of one run. Any z that the run does not hold yet is computed."""
+    from neatscope.analysis.chance_map import fill_chances
 
-    def row(elite: Elite) -> tuple[object, ...]:
-        scores = [(s.reward, s.error, s.episodes) if s else (None,) * 3 for s in (elite.score, elite.held_out)]
-        place = (*(elite.cell or (None, None)), *(elite.position or (None, None)))
-        return (
-            *place,
-            *scores[0],
-            *scores[1],
-            elite.q,
-            elite.live_q,
-            elite.hidden,
-            elite.connections,
-            elite.born,
-            elite.id,
-        )
+    levels = fill_chances(Run(elites[0].run.path)) if any(elite.live_chance is None for elite in elites) else {}
 
-    return csv_text(header, map(row, elites))
+    def row(elite: Elite) -> dict[str, object]:
+        (x, y), (x_value, y_value) = elite.cell or (None, None), elite.position or (None, None)
+        unseen, chance = elite.held_out, elite.live_chance or levels.get(elite.id)
+        return {
+            "x": x,
+            "y": y,
+            "x_value": x_value,
+            "y_value": y_value,
+            "reward": elite.reward,
+            "error": elite.score.error,
+            "episodes": elite.score.episodes,
+            "held_out": unseen and unseen.reward,
+            "held_out_error": unseen and unseen.error,
+            "held_out_episodes": unseen and unseen.episodes,
+            "q": elite.q,
+            "live_q": elite.live_q,
+            "hidden": elite.hidden,
+            "connections": elite.connections,
+            "born": elite.born,
+            "genome": elite.id,
+            "live_z": chance and chance.z,
+        }
+
+    rows = [row(elite) for elite in elites]
+    return csv_text(list(rows[0]), [list(one.values()) for one in rows])
 
 
 def history_csv(run: Run) -> str:

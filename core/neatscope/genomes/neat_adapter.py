@@ -1,8 +1,6 @@
 """neat-python 2.0.0's genomes, made to vary as they did in 0.92, which the paper used."""
 
 import random
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import count
 from types import SimpleNamespace
 from typing import Any
@@ -99,17 +97,6 @@ class InnovationsByEnds:
         """There is nothing to forget."""
 
 
-@contextmanager
-def seeded(*parts: object) -> Iterator[None]:
-    """neat-python draws from the global `random`: seed it for a block, and give the caller's state back."""
-    state = random.getstate()
-    random.seed(repr(parts))
-    try:
-        yield
-    finally:
-        random.setstate(state)
-
-
 def to_network(genome: Any, config: Any) -> Network:
     outputs = tuple(config.output_keys)
     hidden = tuple([key for key in genome.nodes if key not in outputs])
@@ -153,4 +140,7 @@ def reference_network(network: Network) -> Any:
     wiring = network.wiring
     keys = SimpleNamespace(input_keys=list(wiring.inputs), output_keys=list(wiring.outputs), **_FUNCTIONS)
     kind = neat.nn.RecurrentNetwork if wiring.recurrent else neat.nn.FeedForwardNetwork
-    return kind.create(to_genome(network), SimpleNamespace(genome_config=keys))
+    net = kind.create(to_genome(network), SimpleNamespace(genome_config=keys))
+    if wiring.recurrent:  # It would also evaluate dead ends, whose overflow must not end an episode.
+        net.node_evals = [entry for entry in net.node_evals if entry[0] in wiring.schedule]
+    return net

@@ -1,1 +1,1 @@
-"""The run file, the runner process and its controls."""
+"""Planning a run, its file, the process that advances it, and its champion."""

@@ -8,5 +8,9 @@ from neatscope.runs.control import Lease
 from neatscope.runs.runner import advance
 
 if __name__ == "__main__":
-    advance(Lease(Path(sys.argv[1]), int(sys.argv[2])))
-    os._exit(0)  # A thread may still be compiling, and cannot be interrupted.
+    status = 1
+    try:
+        advance(Lease(Path(sys.argv[1]), int(sys.argv[2])))
+        status = 0
+    finally:
+        os._exit(status)  # A thread may still be compiling, and cannot be interrupted.

@@ -3,6 +3,7 @@
 Both live in small files beside the run, so that they work while the database is held or the disk is full.
 """
 
+import errno
 import fcntl
 import os
 import signal
@@ -15,11 +16,15 @@ from pathlib import Path
 from typing import Literal, Self
 
 from neatscope.errors import NeatscopeError
+from neatscope.writing import refuse_link
 
 Request = Literal["pause", "stop"]
 
 HEARTBEAT_SECONDS = 5
 SILENCE_SECONDS = 120  # before a runner on another host counts as dead; its clock may be off
+LOCK_TRIES = 10  # A reader holds the lock for an instant while it looks.
+CONTROL_ENDINGS = ("lock", "pause", "stop")
+_NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 
 
 def _beside(path: Path, ending: str) -> Path:
@@ -28,7 +33,7 @@ def _beside(path: Path, ending: str) -> Path:
 
 
 def _read_lock(descriptor: int) -> tuple[str, str]:
-    """The owner's host, and its last words if it left any."""
+    """The owner's host, and the reason for its crash if it left one."""
     host, _, words = os.pread(descriptor, 4096, 0).decode(errors="replace").partition("\n")
     return host.rpartition(" ")[0], words
 
@@ -52,8 +57,10 @@ def is_owned(path: Path) -> bool:
     try:
         with _beside(path, "lock").open("rb") as lock:
             return not _try_lock(lock.fileno(), fcntl.LOCK_SH) or _alive_elsewhere(lock.fileno())
-    except FileNotFoundError:
-        return False
+    except OSError as error:
+        if error.errno in (errno.ENOENT, *_NO_LOCKS):
+            return False
+        raise
 
 
 def crash_reason(path: Path) -> str:
@@ -65,6 +72,7 @@ def crash_reason(path: Path) -> str:
 def leave_request(path: Path, request: Request | None) -> None:
     """The request is in the name of an empty file, which needs no room. None takes a pause back."""
     if request:
+        refuse_link(_beside(path, request))
         _beside(path, request).touch()
     else:
         _beside(path, "pause").unlink(missing_ok=True)
@@ -84,10 +92,11 @@ class Lease:
     @staticmethod
     def acquire(path: Path) -> "Lease":
         lock = _beside(path, "lock")
+        refuse_link(lock)
         try:
             lock.parent.mkdir(parents=True, exist_ok=True)
-            for _ in range(10):  # A reader holds the lock for an instant while it looks.
-                descriptor = os.open(lock, os.O_RDWR | os.O_CREAT, 0o666)
+            for _ in range(LOCK_TRIES):
+                descriptor = os.open(lock, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
                 held = _try_lock(descriptor, fcntl.LOCK_EX) and os.fstat(descriptor).st_nlink > 0
                 if held and not _alive_elsewhere(descriptor):
                     lease = Lease(path, descriptor)
@@ -97,6 +106,13 @@ class Lease:
                 os.close(descriptor)
                 time.sleep(0.02)
         except OSError as error:
+            if error.errno in _NO_LOCKS:
+                os.close(descriptor)
+                lock.unlink(missing_ok=True)
+                raise NeatscopeError(
+                    f"the file system of {lock.parent} has no file locks, which runs need; keep them on another, "
+                    "with --out or NEATSCOPE_SESSIONS, or mount it with locks (on Lustre, -o flock)"
+                ) from error
             raise NeatscopeError(f"cannot write to {lock.parent}: {error.strerror}") from error
         raise NeatscopeError(f"{path} is already running; use `neatscope watch` to see it")
 
@@ -107,10 +123,18 @@ class Lease:
 
     def __exit__(self, *exception: object) -> None:
         self._released.set()
-        self._clear_requests()
-        if not self._keep_file:
-            _beside(self.path, "lock").unlink(missing_ok=True)
+        if self.is_held():  # Otherwise those files are someone else's by now.
+            self._clear_requests()
+            if not self._keep_file:
+                _beside(self.path, "lock").unlink(missing_ok=True)
         os.close(self.descriptor)
+
+    def is_held(self) -> bool:
+        """False once the lock file has been removed or replaced, when no request can reach the holder any more."""
+        try:
+            return os.path.samestat(_beside(self.path, "lock").stat(), os.fstat(self.descriptor))
+        except OSError:
+            return False
 
     def leave_crash_reason(self, words: str) -> None:
         """For a cause that the database cannot take. The lock file already has its block on the disk."""
@@ -129,7 +153,7 @@ class Lease:
     def _beat(self) -> None:
         while not self._released.wait(HEARTBEAT_SECONDS):
             with suppress(OSError):
-                os.utime(_beside(self.path, "lock"))
+                os.utime(self.descriptor)
 
 
 @contextmanager

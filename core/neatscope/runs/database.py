@@ -1,48 +1,23 @@
 """The SQLite file behind a run. docs/formats.md describes it."""
 
 import json
-import os
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from neatscope.errors import NeatscopeError
+from neatscope.errors import NeatscopeError, one_line
+from neatscope.genomes.saved_files import refuse_unimported
+from neatscope.runs import format_1
+from neatscope.runs.schema import APPLICATION_ID, FORMAT_VERSION, INDEXES, TABLES
+from neatscope.writing import draft_path, refuse_existing
 
-APPLICATION_ID = int.from_bytes(b"neat")
-FORMAT_VERSION = 1
 PATIENCE_SECONDS = 10.0
 READ_ONLY_MARK = ".read-only"  # a file that guards the runs of its folder, since git keeps no such permission
-
-_SCHEMA = f"""
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
-BEGIN;
-CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE genomes (
-    id INTEGER PRIMARY KEY, parent INTEGER, born INTEGER NOT NULL, origin TEXT NOT NULL,
-    q REAL, live_q REAL, hidden INTEGER NOT NULL, connections INTEGER NOT NULL, network BLOB NOT NULL
-);
-CREATE INDEX passing_genomes ON genomes (id) WHERE q IS NULL;
-CREATE TABLE generations (
-    generation INTEGER PRIMARY KEY, seconds REAL NOT NULL, evaluations INTEGER NOT NULL, steps INTEGER NOT NULL,
-    genome INTEGER NOT NULL, reward REAL NOT NULL, deviation REAL, episodes INTEGER NOT NULL, fitness REAL NOT NULL,
-    mean_reward REAL NOT NULL, reward_deviation REAL NOT NULL, species INTEGER, coverage REAL NOT NULL, qd_score REAL
-);
-CREATE TABLE cells (x INTEGER, y INTEGER, PRIMARY KEY (x, y)) WITHOUT ROWID;
-CREATE TABLE changes (
-    x INTEGER, y INTEGER, generation INTEGER,
-    genome INTEGER, reward REAL, deviation REAL, episodes INTEGER, x_value REAL, y_value REAL,
-    PRIMARY KEY (x, y, generation)
-) WITHOUT ROWID;
-CREATE TABLE scores (
-    genome INTEGER, purpose TEXT, engine TEXT NOT NULL, first_seed INTEGER NOT NULL,
-    reward REAL NOT NULL, deviation REAL, episodes INTEGER NOT NULL, x_value REAL, y_value REAL,
-    PRIMARY KEY (genome, purpose)
-) WITHOUT ROWID;
-CREATE TABLE state (tree TEXT NOT NULL, arrays BLOB NOT NULL);
-"""
+SQLITE_MAGIC = b"SQLite format 3\0"
+APPLICATION_ID_BYTES = slice(68, 72)  # in SQLite's header
+SMALLEST_PAGE = 512  # bytes
 
 
 class BusyError(NeatscopeError):
@@ -55,6 +30,30 @@ class ReadOnlyError(NeatscopeError):
 
 def is_guarded(path: Path) -> bool:
     return path.resolve().with_name(READ_ONLY_MARK).exists()
+
+
+def is_run_file(path: Path) -> bool:
+    """By its content, whatever its name. It may still be damaged.
+
+    Closing a file drops this process's SQLite locks on it, so do not call this while a transaction is open.
+    """
+    if not path.is_file():
+        return False
+    try:
+        with path.open("rb") as file:
+            header = file.read(APPLICATION_ID_BYTES.stop)
+    except OSError:
+        return False
+    return header.startswith(SQLITE_MAGIC) and int.from_bytes(header[APPLICATION_ID_BYTES]) == APPLICATION_ID
+
+
+@contextmanager
+def expecting_whole(path: Path) -> Iterator[None]:
+    """Around code that takes a file's JSON apart."""
+    try:
+        yield
+    except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
+        raise NeatscopeError(f"{path} is damaged ({one_line(error)}); copy it again from its source") from error
 
 
 def _read_only(path: Path) -> ReadOnlyError:
@@ -81,6 +80,7 @@ def _explained(path: Path) -> Iterator[None]:
         if name.startswith("SQLITE_CANTOPEN"):
             raise ReadOnlyError(f"cannot open {path}; check that it exists, and its permissions") from error
         if name == "SQLITE_NOTADB":
+            refuse_unimported(path)
             raise NeatscopeError(f"{path} is not a neatscope run") from error
         raise NeatscopeError(f"{path} is damaged or cut short ({error}); copy it again from its source") from error
 
@@ -95,7 +95,7 @@ def check_format(path: Path) -> None:
 
     def identify(mode: str) -> list[int]:
         with _explained(path), _open(path, mode) as database:
-            database.execute("SELECT count(*) FROM sqlite_schema")  # notices a file that is cut short
+            database.execute("SELECT count(*) FROM sqlite_master")  # notices a file that is cut short
             return [database.execute(f"PRAGMA {key}").fetchone()[0] for key in ("application_id", "user_version")]
 
     try:
@@ -104,26 +104,32 @@ def check_format(path: Path) -> None:
         application, version = identify("rw")
     if application != APPLICATION_ID:
         raise NeatscopeError(f"{path} is not a neatscope run")
-    if version != FORMAT_VERSION:
+    if version not in (1, FORMAT_VERSION):
         raise NeatscopeError(f"{path} has run format {version}, and this neatscope reads {FORMAT_VERSION}; upgrade it")
-    if path.stat().st_size % 512:
+    if path.stat().st_size % SMALLEST_PAGE:
         raise NeatscopeError(f"{path} is cut short; copy it again from its source")
 
 
 @contextmanager
+def history(path: Path) -> Iterator[sqlite3.Connection]:
+    """A quicker way to read `genomes`, `generations` and `changes`, which are the same in every format."""
+    with _explained(path), _open(path, "rw") as database:
+        yield database
+
+
+@contextmanager
 def transaction(path: Path, *, write: bool = False, patience: float = PATIENCE_SECONDS) -> Iterator[sqlite3.Connection]:
-    """A connection for one short piece of work, so that no lock is held between them."""
+    """A connection for one short piece of work, so that no lock is held between them. It sees today's format."""
     if write and is_guarded(path):
         raise _read_only(path)
     with _explained(path), _open(path, "rw", patience) as database:
+        database.execute("PRAGMA temp_store = MEMORY")
         database.execute("BEGIN EXCLUSIVE" if write else "BEGIN")
+        if database.execute("PRAGMA user_version").fetchone()[0] == 1:
+            with expecting_whole(path):
+                (format_1.migrate if write else format_1.overlay)(database)
         yield database
         database.execute("COMMIT")
-
-
-def refuse_existing(path: Path) -> None:
-    if os.path.lexists(path):
-        raise NeatscopeError(f"{path} already exists, and a run is never overwritten; choose another name")
 
 
 @contextmanager
@@ -132,20 +138,26 @@ def _appearing_whole(path: Path) -> Iterator[sqlite3.Connection]:
     refuse_existing(path)
     if is_guarded(path):
         raise NeatscopeError(f"{path.parent} is marked read-only; choose another folder")
-    draft = path.with_name(f".{os.getpid()}-{id(path)}.part")
+    draft = draft_path(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with _explained(path), _open(draft, "rwc") as database:
             yield database
+        refuse_existing(path)
         draft.rename(path)
     finally:
         draft.unlink(missing_ok=True)
 
 
-def create(path: Path, meta: Mapping[str, Any]) -> None:
+def create(path: Path, meta: Mapping[str, Any], starts: Sequence[bytes] = ()) -> None:
     with _appearing_whole(path) as database:
-        database.executescript(_SCHEMA)
+        database.execute("BEGIN")
+        database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        for statement in (*(f"CREATE TABLE {name} {columns}" for name, columns in TABLES.items()), *INDEXES):
+            database.execute(statement)
         write_meta(database, meta)
+        database.executemany("INSERT INTO starts VALUES (?, ?)", enumerate(starts))
         database.execute("COMMIT")
 
 
@@ -153,7 +165,8 @@ def snapshot(source: Path, target: Path) -> None:
     """A whole copy, at any time. The copy of a live run is a stopped run."""
     check_format(source)
     with _appearing_whole(target) as copy:
-        with transaction(source) as database:
+        with history(source) as database:
+            database.execute("BEGIN")
             progress = read_meta(database, "progress")
             database.backup(copy)
         if progress["state"] in ("running", "paused"):

@@ -1,11 +1,13 @@
 """Where runs live, and how they are found by name."""
 
 import os
+import re
 import time
 from itertools import count
 from pathlib import Path
 
 from neatscope.errors import NeatscopeError, unknown
+from neatscope.runs.database import is_run_file
 
 SUFFIX = ".db"
 STUDY_FILE = "study.json"
@@ -27,12 +29,24 @@ def is_study(path: Path) -> bool:
 
 
 def _sessions_in(folder: Path) -> list[Path]:
-    return [path for path in folder.glob("*") if (path.suffix == SUFFIX and path.is_file()) or is_study(path)]
+    """A `.db` file is listed even if it is damaged. Under any other name, a run is known by its content."""
+
+    def is_run(path: Path) -> bool:
+        return path.is_file() if path.suffix == SUFFIX else not path.name.startswith(".") and is_run_file(path)
+
+    return [path for path in folder.glob("*") if is_run(path) or is_study(path)]
+
+
+def _modified(path: Path) -> float:
+    try:
+        return path.stat().st_mtime
+    except FileNotFoundError:  # It was deleted a moment ago.
+        return 0.0
 
 
 def own_sessions() -> list[Path]:
     """Run files and study folders, the most recently changed first."""
-    return sorted(_sessions_in(sessions_folder()), key=lambda path: path.stat().st_mtime, reverse=True)
+    return sorted(_sessions_in(sessions_folder()), key=_modified, reverse=True)
 
 
 def example_sessions() -> list[Path]:
@@ -57,10 +71,12 @@ def find_session(name: str | Path | None, *, studies: bool | None = False) -> Pa
         return (studies is not True and path.is_file()) or (studies is not False and is_study(path))
 
     if name is not None:
-        for place in (Path(name).expanduser(), folder / name, folder / EXAMPLES / name):
-            for path in (place, Path(f"{place}{SUFFIX}")):
-                if fits(path):
-                    return path
+        places = (Path(name).expanduser(), folder / name, folder / EXAMPLES / name)
+        found = [path for place in places for path in (place, Path(f"{place}{SUFFIX}")) if fits(path)]
+        if found:  # An export that happens to have a run's name does not hide the run.
+            return next(
+                (path for path in found if path.suffix == SUFFIX or is_study(path) or is_run_file(path)), found[0]
+            )
     known = [path for path in list_sessions() if fits(path)]
     if name is None and known:
         return known[0]
@@ -79,10 +95,12 @@ def session_name(path: Path) -> str:
 def new_run_path(out: str | Path | None, label: str) -> Path:
     """`out` is a path, or a bare name for the sessions folder. Without it the name is `label` and the time."""
     if out is None:
-        stem = f"{label.replace('/', '-')}-{time.strftime('%m%d-%H%M%S')}"
+        stem = re.sub(r"[^\w.-]+", "-", label) + time.strftime("-%m%d-%H%M%S")
         names = (stem if attempt == 1 else f"{stem}-{attempt}" for attempt in count(1))
         return next(path for name in names if not (path := sessions_folder() / f"{name}{SUFFIX}").exists())
     path = Path(out).expanduser()
     if os.sep not in str(out) and path.suffix != SUFFIX:
         return sessions_folder() / f"{out}{SUFFIX}"
+    if path.is_dir() or str(out).endswith(os.sep):
+        raise NeatscopeError(f"{out} is a folder; give the run's own name too, as in {path / 'mine.db'}")
     return path

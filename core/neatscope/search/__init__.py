@@ -1,1 +1,1 @@
-"""NEAT and MAP-Elites, as ask and tell."""
+"""The search methods. Each is a subclass of `Method`, in a module of its own."""

@@ -22,7 +22,7 @@ class Candidate:
 
     individual: Individual
     tally: Tally
-    position: tuple[float, float]
+    position: tuple[float, float]  # its share of each axis
     fitness: float  # what it competes with; the reward is in the tally
 
 

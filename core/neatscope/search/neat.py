@@ -1,21 +1,27 @@
 """NEAT, on neat-python's speciation and reproduction."""
 
-import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from itertools import count, cycle
 from typing import Any
 
 import neat
 
 from neatscope.engines.engine import Trial
-from neatscope.genomes.neat_adapter import InnovationsByEnds, seeded, to_genome, to_network
+from neatscope.genomes.neat_adapter import InnovationsByEnds, to_genome, to_network
+from neatscope.genomes.network import Network
+from neatscope.genomes.randomness import seeded
+from neatscope.plan import LIMITS, Plan
 from neatscope.search.archive import Candidate, Individual
-from neatscope.search.base import Generation, Search
-from neatscope.settings import Plan
+from neatscope.search.method import Generation, Method
+from neatscope.settings import Settings
 from neatscope.tasks.episodes import Episodes
+from neatscope.tasks.task import Task
 
-FINALISTS = 8
+# The paper's, by the kind of task: the episodes for each genome, and the fitness at which its authors stop.
+EPISODES = {"walker": 5, "lander": 10, "acrobot": 20}
+TARGETS = {"walker": 350, "lander": 280, "acrobot": -60}
 
 
 class Reproduction(neat.DefaultReproduction):  # type: ignore[misc]
@@ -42,18 +48,32 @@ class Reproduction(neat.DefaultReproduction):  # type: ignore[misc]
         return amounts
 
 
-class NeatSearch(Search):
-    """The archive only records what was tried, by reward: it has no part in selection."""
+class NeatSearch(Method):
+    """Its settings are those of a neat-python configuration. The archive only records what was tried, by reward."""
 
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
+    label = "NEAT"
+    first_generation = 1
+    measures = ("reward", "q", "live_q", "species")
+    keeps_map = False
+
+    @classmethod
+    def defaults(cls, task: Task, given: Settings) -> dict[str, Any]:
+        defaults = super().defaults(task, given)
+        defaults["episodes"] = EPISODES.get(task.kind, defaults["episodes"])
+        if not any(getattr(given, limit) for limit in LIMITS):
+            defaults["stop_at"] = TARGETS.get(task.kind, task.solved)
+        return defaults
+
+    def __init__(self, plan: Plan, starts: Sequence[Network] = ()) -> None:
+        super().__init__(plan, starts)
         reporters = neat.reporting.ReporterSet()
         stagnation = neat.DefaultStagnation(self.config.stagnation_config, reporters)
         self._reproduction = Reproduction(self.config.reproduction_config, reporters, stagnation)
         self._reproduction.innovation_tracker = InnovationsByEnds()
         self._species = neat.DefaultSpeciesSet(self.config.species_set_config, reporters)
-        self.generation = 1
-        self._next_key, self._next_species, self._seeds_used = 0, 1, 0
+        self._next_key = 0
+        self._next_species = 1
+        self._seeds_used = 0
         self._population: dict[int, Individual] = {}
         self._genomes: dict[int, Any] = {}  # the same population, as neat-python's genomes
         self._kept: set[int] = set()  # the members that the run file holds
@@ -71,7 +91,7 @@ class NeatSearch(Search):
         """At the start, and after an extinction, the population is random."""
         if not self._population:
             keys = range(self._next_key, self._next_key + self.population_size)
-            self._set_population([self._random_individual(key) for key in keys])
+            self._set_population([self.first_individual(key) for key in keys])
         return list(self._population.values())
 
     def _set_population(self, members: list[Individual]) -> None:
@@ -92,14 +112,13 @@ class NeatSearch(Search):
 
     def tell(self, results: Sequence[Episodes]) -> Generation:
         tallies = [episodes.tally() for episodes in results]
-        rewards = self._count(tallies)
-        judged = [found for pair in zip(self._members(), tallies, strict=True) if (found := self._judge(*pair))]
+        rewards = self.count_work(tallies)
+        candidates = [self.judge(member, tally) for member, tally in zip(self._members(), tallies, strict=True)]
+        judged = [candidate for candidate in candidates if candidate]
         self._seeds_used += len(results) * self.episodes
         self._next_key = max(self._next_key, max(self._population) + 1)
         for candidate in judged:
-            self.archive.add(
-                Candidate(candidate.individual, candidate.tally, candidate.position, candidate.tally.reward)
-            )
+            self.archive.add(replace(candidate, fitness=candidate.tally.reward))
         self._leader = max(judged, key=lambda candidate: candidate.fitness)
         self._kept |= {self._leader.individual.id, *(elite.individual.id for elite in self.archive.elites())}
 
@@ -111,7 +130,7 @@ class NeatSearch(Search):
         self._next_species = next(self._species.indexer)
         species = len(self._species.species)
         self._reproduce()
-        return self._close_generation(self._leader, rewards, species)
+        return self.close_generation(self._leader, rewards, species)
 
     def _reproduce(self) -> None:
         parents, old = self._genomes, self._population
@@ -135,30 +154,43 @@ class NeatSearch(Search):
             species.fitness_history = [max(species.fitness_history)]  # Stagnation only asks for the best.
 
     def finalists(self) -> list[Candidate]:
-        """The best of many noisy means is lucky, so several go on to new episodes."""
-        best = heapq.nlargest(FINALISTS, self.archive.elites(), key=lambda elite: elite.tally.reward)
+        """The leader too, which may have lost its cell to an earlier genome's luck."""
         assert self._leader
+        best = [] if self.settings.drift else super().finalists()
         return best if self._leader.individual.id in {elite.individual.id for elite in best} else [*best, self._leader]
 
     def state(self) -> dict[str, Any]:
         return super().state() | {
-            "counters": [self._next_key, self._next_species, self._seeds_used],
+            "next_key": self._next_key,
+            "next_species": self._next_species,
+            "seeds_used": self._seeds_used,
             "population": list(self._population.values()),
             "kept": sorted(self._kept),
             "leader": self._leader,
             "species": [
-                [key, self._representatives[key], species.created, species.last_improved, species.fitness_history]
+                {
+                    "key": key,
+                    "representative": self._representatives[key],
+                    "created": species.created,
+                    "last_improved": species.last_improved,
+                    "best_fitness": max(species.fitness_history),
+                }
                 for key, species in self._species.species.items()
             ],
         }
 
-    def restore(self, state: dict[str, Any]) -> None:
+    def restore(self, state: Mapping[str, Any]) -> None:
         super().restore(state)
-        self._next_key, self._next_species, self._seeds_used = state["counters"]
+        self._next_key = state["next_key"]
+        self._next_species = state["next_species"]
+        self._seeds_used = state["seeds_used"]
         self._set_population(state["population"])
-        self._kept, self._leader = set(state["kept"]), state["leader"]
-        for key, representative, created, last_improved, history in state["species"]:
-            species = self._species.species[key] = neat.species.Species(key, created)
-            species.last_improved, species.fitness_history = last_improved, history
+        self._kept = set(state["kept"])
+        self._leader = state["leader"]
+        for saved in state["species"]:
+            key, representative = saved["key"], saved["representative"]
+            species = self._species.species[key] = neat.species.Species(key, saved["created"])
+            species.last_improved = saved["last_improved"]
+            species.fitness_history = [saved["best_fitness"]]
             species.representative = to_genome(representative.network, representative.id)
             self._representatives[key] = representative

@@ -3,18 +3,31 @@
 import math
 import random
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from pydantic import Field
 
 from neatscope.engines.engine import Trial
-from neatscope.genomes.neat_adapter import Genome, seeded, to_genome, to_network
+from neatscope.genomes.neat_adapter import Genome, to_genome, to_network
+from neatscope.genomes.network import Network
+from neatscope.genomes.randomness import seeded
+from neatscope.plan import Plan
 from neatscope.search.archive import Candidate, Individual
-from neatscope.search.base import Generation, Search
-from neatscope.settings import Plan
+from neatscope.search.method import Generation, Method, MethodOptions
+from neatscope.settings import Settings
 from neatscope.tasks.episodes import Episodes, Tally
+from neatscope.tasks.task import COMPILED, Task
 
-CHILDREN, CROSSOVER_RATE, MUTATION_RATE = 12, 0.3, 0.75
+# How far to breed ahead. Neither changes a result.
 EPISODES_PER_WORKER = 600  # enough to keep the vector lanes full
-STALENESS = 0.25
+STALENESS = 0.25  # the chance that is accepted of breeding a generation in vain
+TURNOVER_SMOOTHING = 0.05
+
+
+class PaperOptions(MethodOptions):
+    children: int = Field(12, ge=1, le=20_000, description="made in each generation")
+    crossover_rate: float = Field(0.3, ge=0, le=1, description="the chance that a child has two parents")
+    mutation_rate: float = Field(0.75, ge=0, le=1, description="the chance that it is then mutated")
 
 
 class Recipe(NamedTuple):
@@ -25,15 +38,24 @@ class Recipe(NamedTuple):
     mutated: bool
 
 
-class PaperSearch(Search):
+class PaperSearch(Method):
     """Twelve children cannot fill the lanes, so `ask` also breeds later generations from today's archive.
 
     Such a child is used only if the same parents are drawn when its generation really comes, which is
     nearly always. So the result is exactly that of working one generation at a time.
     """
 
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
+    label = "MAP-Elites (paper)"
+    Options = PaperOptions
+    options: PaperOptions
+
+    @classmethod
+    def defaults(cls, task: Task, given: Settings) -> dict[str, Any]:
+        paper_s = {"axes": (task.default_axis, "modularity"), "episodes": 6, "generations": 30_000}
+        return super().defaults(task, given) | paper_s
+
+    def __init__(self, plan: Plan, starts: Sequence[Network] = ()) -> None:
+        super().__init__(plan, starts)
         self._bred: dict[Recipe, Individual] = {}  # for the next `ask`
         self._asked: dict[Recipe, Individual] = {}
         self._played: dict[Recipe, tuple[Individual, Tally]] = {}
@@ -68,9 +90,9 @@ class PaperSearch(Search):
 
         The chance that some child's parent has changed grows with the turnover and the square of that number.
         """
-        if self.generation == 0 or self.settings.engine != "compiled":
+        if self.generation == 0 or self.settings.engine != COMPILED:
             return 1
-        useful = workers * EPISODES_PER_WORKER / (CHILDREN * self.episodes)
+        useful = workers * EPISODES_PER_WORKER / (self.options.children * self.episodes)
         return 1 + int(min(useful, math.sqrt(STALENESS / (self._turnover + 1e-9))))
 
     def tell(self, results: Sequence[Episodes]) -> Generation:
@@ -79,35 +101,37 @@ class PaperSearch(Search):
         recipes = self._recipes(self.generation)
         children = [self._played[recipe] for recipe in recipes]
         self._played = {recipe: done for recipe, done in self._played.items() if recipe.key > recipes[-1].key}
-        rewards = self._count([tally for _, tally in children])
+        rewards = self.count_work([tally for _, tally in children])
         for child, tally in children:
-            if candidate := self._judge(child, tally):
+            if candidate := self.judge(child, tally):
                 self.archive.add(candidate)
-        generation = self._close_generation(self.champion(), rewards)
+        leader = max(self.archive.elites(), key=lambda elite: elite.tally.reward)
+        generation = self.close_generation(leader, rewards)
         self._told += 1
-        self._turnover += max(0.05, 1 / self._told) * (
-            len(generation.changes) / len(self.archive.cells) - self._turnover
-        )
+        changed_share = len(generation.changes) / len(self.archive.cells)
+        self._turnover += max(TURNOVER_SMOOTHING, 1 / self._told) * (changed_share - self._turnover)
         return generation
 
     def _recipes(self, generation: int) -> list[Recipe]:
         if generation == 0:
             return [Recipe(key, (), False) for key in range(self.population_size)]
         elites, recipes = self.archive.elites(), []
-        first = self.population_size + (generation - 1) * CHILDREN
-        for key in range(first, first + CHILDREN):
+        first = self.population_size + (generation - 1) * self.options.children
+        for key in range(first, first + self.options.children):
             # `choice` draws again only if it is past the end, so a new cell disturbs few draws.
             rng = random.Random(self.seed << 64 | key)
-            crossed, mutated = rng.random() < CROSSOVER_RATE, rng.random() < MUTATION_RATE
-            recipes.append(Recipe(key, tuple(rng.choice(elites) for _ in range(1 + crossed)), mutated))
+            parent_count = 2 if rng.random() < self.options.crossover_rate else 1
+            mutated = rng.random() < self.options.mutation_rate
+            recipes.append(Recipe(key, tuple(rng.choice(elites) for _ in range(parent_count)), mutated))
         return recipes
 
     def _breed(self, recipe: Recipe, generation: int) -> Individual:
         key, parents, mutated = recipe
         if not parents:
-            return self._random_individual(key)
+            return self.first_individual(key)
         fitter = max(reversed(parents), key=lambda parent: parent.fitness).individual
-        origin = " + ".join(["crossover"] * (len(parents) > 1) + ["mutation"] * mutated)
+        steps = {"crossover": len(parents) > 1, "mutation": mutated}
+        origin = " + ".join(step for step, taken in steps.items() if taken)
         if not origin:
             return Individual(key, fitter.network, generation, "clone", fitter.id)
         genes = self.config.genome_config

@@ -2,7 +2,9 @@
 
 import random
 
-CHOOSING_START, EVOLVING_START, END = 2**20, 2**24, 2**32  # Some environments take only 32 bits.
+CHOOSING_START = 2**20
+EVOLVING_START = 2**24
+END = 2**32  # Some environments take only 32 bits.
 
 
 def held_out_seeds(count: int) -> range:

@@ -1,1 +1,1 @@
-"""Tasks, the names of their inputs and outputs, and the descriptors that place a network on a map."""
+"""Tasks: what a network senses and does, and how it is scored. Each kind is a class in a module of its own."""

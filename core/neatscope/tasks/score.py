@@ -13,6 +13,7 @@ class Score:
     reward: float
     deviation: float | None  # between episodes; unknown after only one
     episodes: int
+    exact: bool = False  # from a task that is scored once, so that there is no error to show
 
     @staticmethod
     def of(returns: Sequence[float]) -> "Score":
@@ -22,14 +23,22 @@ class Score:
 
     @staticmethod
     def from_data(data: Mapping[str, Any]) -> "Score":
-        return Score(data["reward"], data["deviation"], data["episodes"])
+        return Score(data["reward"], data["deviation"], data["episodes"], data.get("exact", False))
 
     @property
     def error(self) -> float | None:
         """The standard error of the mean."""
         return None if self.deviation is None else self.deviation / math.sqrt(self.episodes)
 
+    @property
+    def brief(self) -> str:
+        """Without the episode count, for a table that gives it elsewhere."""
+        if self.exact:
+            return f"{self.reward:.6g}"
+        decimals = 1 if abs(self.reward) >= 10 or (self.error or 0) >= 0.5 else 3
+        return f"{self.reward:.{decimals}f}" + ("" if self.error is None else f" ± {self.error:.{decimals}f}")
+
     def __str__(self) -> str:
-        if self.error is None:
-            return f"{self.reward:.1f} (1 episode)"
-        return f"{self.reward:.1f} ± {self.error:.1f} ({self.episodes:,} episodes)"
+        if self.exact:
+            return self.brief
+        return f"{self.brief} ({self.episodes:,} episode{'' if self.episodes == 1 else 's'})"

@@ -1,63 +1,146 @@
-"""What a task is, and the paper's three."""
+"""What every task is. Importing a task loads no heavy library, and making one runs none of a user's code."""
 
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
 
 from neatscope.errors import NeatscopeError
+from neatscope.tasks.actions import (
+    Actions,
+    ChoiceActions,
+    OutputRange,
+    PlainActions,
+    actions_data,
+    actions_from_data,
+    frozen,
+)
+from neatscope.tasks.axis import Descriptor
+from neatscope.tasks.observations import Observations
+from neatscope.tasks.scenes import Scene
+from neatscope.tasks.score import Score
+from neatscope.tasks.user_code import Code, Origin
 
 if TYPE_CHECKING:
     from neatscope.genomes.network import Wiring
 
+# The engines. The last two both call `Task.play`.
+COMPILED = "compiled"
+GYMNASIUM = "gymnasium"
+PYTHON = "python"
+ENGINES = (COMPILED, GYMNASIUM, PYTHON)
 
-@dataclass(frozen=True)
+
+class Runnable(Protocol):
+    """A network, as `Task.play` is given it. `engines.net.Net` is the one that users see."""
+
+    def activate(self, inputs: Sequence[float]) -> list[float]: ...
+
+    def __call__(self, rows: Any) -> Any: ...
+
+
+class Episode(NamedTuple):
+    """What one try at a task gave. Descriptors may read the last two, which are zeros if they are left out."""
+
+    reward: float  # NaN if there is no score, as when the network overflows
+    steps: int = 1
+    observations: Any = 0.0  # the mean of each input
+    efforts: Any = 0.0  # how hard each output worked, in all
+
+
+class SimulatorSettings(NamedTuple):
+    name: str  # of a module in engines/compiled
+    parameters: Mapping[str, Any]  # Gymnasium's keyword arguments, with the defaults filled in
+    output_range: OutputRange
+
+
+@dataclass(frozen=True, kw_only=True)
 class Task:
-    """Plain data, so that a run file can hold it and be opened without making the environment."""
+    """The names of a network's inputs and outputs, and how it is scored. A subclass defines `play`.
+
+    This class itself cannot play. It stands for a task that only someone's own script knows.
+    """
+
+    kind: ClassVar[str] = "names-only"  # tells the class in a run file, and picks the methods' defaults
 
     name: str
-    env_id: str
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
-    max_steps: int
-    family: str = ""  # the built-in task whose body, names and descriptors this one has
-    choices: tuple[int, ...] = ()  # for discrete actions: the one that each output stands for
-    action_ranges: tuple[tuple[float, float] | None, ...] = ()  # what [-1, 1] is scaled to, if anything
-    recurrent: bool = False
-    compiled: bool = False  # engines/compiled has a simulator of this name
-    solved: float | None = None
+    noisy: bool = True  # Otherwise the seed makes no difference, and a network is scored once.
+    recurrent: bool = False  # whether its networks may have cycles, unless a configuration says
+    solved: float | None = None  # the mean reward that counts as a solution
     reward_bounds: tuple[float, float] | None = None
-    behaviour: str = "neurons"  # the default horizontal axis
-    env_args: Mapping[str, Any] = field(default_factory=dict)
+    reward_name: str = "reward"
+    default_axis: str = "neurons"  # the descriptor that a map has across
+    observations: Observations = field(default_factory=Observations)
+    actions: Actions = field(default_factory=PlainActions)
 
-    # The paper's NEAT settings, where they differ by task.
-    neat_episodes: int = 5
-    neat_target: float | None = None
-    neat_options: Mapping[str, float] = field(default_factory=dict)
+    def play(self, net: Runnable, seed: int) -> Episode:
+        """One episode, which depends only on `net` and `seed`.
 
-    # For the tuned search: the episodes that rank a child, and a budget of about ten minutes on two cores.
-    screening_episodes: int = 2
-    step_budget: int = 20_000_000
+        `net` has just been reset, and `random` and `numpy.random` have been seeded with `seed`.
+        """
+        raise NeatscopeError(f"{self.name} cannot be played here, since neatscope knows only its names")
 
-    @staticmethod
-    def from_data(data: Mapping[str, Any]) -> "Task":
-        """The task that `dataclasses.asdict` and JSON made `data` from."""
+    @property
+    def can_play(self) -> bool:
+        return type(self).play is not Task.play
 
-        def frozen(value: Any) -> Any:
-            return tuple(map(frozen, value)) if isinstance(value, list) else value
+    @property
+    def engines(self) -> tuple[str, ...]:
+        """Those that can play it: the fastest first, and last the reference that published scores come from."""
+        return (PYTHON,)
 
-        return Task(**{key: frozen(value) for key, value in data.items()})
+    @property
+    def simulator(self) -> SimulatorSettings | None:
+        return None
 
-    def action(self, outputs: list[float]) -> Any:
-        """What the environment is given for a network's outputs. Ties go to the lowest index."""
-        if self.choices:
-            return self.choices[outputs.index(max(outputs))]
-        if not self.action_ranges:
-            return outputs
-        return [
-            output if span is None else span[0] + (max(-1.0, min(1.0, output)) + 1) / 2 * (span[1] - span[0])
-            for output, span in zip(outputs, self.action_ranges, strict=True)
-        ]
+    @property
+    def descriptors(self) -> tuple[Descriptor, ...]:
+        """Those of its own. Every task also has the descriptors of a network's structure."""
+        return ()
+
+    @property
+    def scene(self) -> Scene | None:
+        """What a replay draws."""
+        return None
+
+    @property
+    def code(self) -> Code | None:
+        """What playing it would import."""
+        return None
+
+    @property
+    def source(self) -> tuple[str, Mapping[str, Any]]:
+        """The name and arguments with which `find_task` gives it again."""
+        return self.name, {}
+
+    @property
+    def notices(self) -> list[str]:
+        """What a user should know about how it runs."""
+        return []
+
+    def for_workers(self) -> Self:
+        """A copy that another process can play. This raises if the task's code is not trusted, or cannot be found."""
+        return self
+
+    def summary(self, net: Runnable) -> str:
+        """How well a network does, in the task's own terms, where its reward does not say that plainly."""
+        return ""
+
+    @property
+    def has_summary(self) -> bool:
+        return type(self).summary is not Task.summary
+
+    def stated(self, score: Score) -> Score:
+        """The score as it is to be shown for this task."""
+        return score if self.noisy else replace(score, exact=True)
+
+    def fitted(self, outputs: int, output_range: OutputRange) -> Self:
+        """The task for networks with this many outputs, in this range. One output can pick between two actions."""
+        actions = replace(self.actions, output_range=output_range)
+        if outputs == 1 and isinstance(actions, ChoiceActions) and [len(group) for group in actions.groups] == [2]:
+            return replace(self, actions=replace(actions, threshold=True), outputs=self.outputs[-1:])
+        return replace(self, actions=actions)
 
     def node_names(self, wiring: "Wiring") -> dict[int, str]:
         names = dict(zip(wiring.inputs + wiring.outputs, self.inputs + self.outputs, strict=True))
@@ -70,79 +153,45 @@ class Task:
                 f"but {self.name} needs {len(self.inputs)} and {len(self.outputs)}"
             )
 
+    def data(self) -> dict[str, Any]:
+        """What a run file holds. A subclass with more fields extends this and `fields_from_data`."""
+        return {
+            "kind": self.kind,
+            "name": self.name,
+            "inputs": self.inputs,
+            "outputs": self.outputs,
+            "noisy": self.noisy,
+            "recurrent": self.recurrent,
+            "solved": self.solved,
+            "reward_bounds": self.reward_bounds,
+            "reward_name": self.reward_name,
+            "default_axis": self.default_axis,
+            "observations": self.observations.parts,
+            "actions": actions_data(self.actions),
+        }
 
-_LEG_SENSES = ("hip angle", "hip speed", "knee angle", "knee speed", "foot contact")
-
-WALKER = Task(
-    "walker",
-    "BipedalWalker-v3",
-    inputs=(
-        *("hull angle", "hull spin", "x velocity", "y velocity"),
-        *(f"{side} {sense}" for side in ("left", "right") for sense in _LEG_SENSES),
-        *(f"lidar {ray}" for ray in range(10)),
-    ),
-    outputs=("left hip", "left knee", "right hip", "right knee"),
-    max_steps=1600,
-    family="walker",
-    compiled=True,
-    solved=300,
-    reward_bounds=(-100, 300),
-    behaviour="torque",
-    neat_target=350,
-    neat_options={"enabled_mutate_rate": 0.03},
-    screening_episodes=1,
-    step_budget=600_000_000,
-)
-LANDER = Task(
-    "lander",
-    "LunarLanderContinuous-v3",
-    inputs=("x", "y", "x velocity", "y velocity", "angle", "spin", "right leg contact", "left leg contact"),
-    outputs=("main engine", "side engines"),
-    max_steps=1000,
-    family="lander",
-    compiled=True,
-    solved=200,
-    reward_bounds=(-200, 300),
-    behaviour="throttle",
-    neat_episodes=10,
-    neat_target=280,
-    neat_options={"max_stagnation": 15, "elitism": 2},
-    screening_episodes=4,
-    step_budget=2_000_000_000,
-)
-ACROBOT = Task(
-    "acrobot",
-    "Acrobot-v1",
-    inputs=("cos shoulder", "sin shoulder", "cos elbow", "sin elbow", "shoulder spin", "elbow spin"),
-    outputs=("torque -1", "torque 0", "torque +1"),
-    max_steps=500,
-    family="acrobot",
-    choices=(0, 1, 2),
-    recurrent=True,
-    compiled=True,
-    solved=-100,
-    reward_bounds=(-500, -60),
-    neat_episodes=20,
-    neat_target=-60,
-    neat_options={
-        "conn_add_prob": 0.25,
-        "conn_delete_prob": 0.25,
-        "node_add_prob": 0.1,
-        "node_delete_prob": 0.1,
-        "weight_mutate_rate": 0.4,
-        "bias_mutate_rate": 0.35,
-    },
-    screening_episodes=16,
-    step_budget=8_000_000_000,
-)
-TASKS = {task.name: task for task in (WALKER, LANDER, ACROBOT)}
+    @classmethod
+    def fields_from_data(cls, data: Mapping[str, Any], origin: Origin) -> dict[str, Any]:
+        return {
+            "name": str(data["name"]),
+            "inputs": tuple(map(str, data["inputs"])),
+            "outputs": tuple(map(str, data["outputs"])),
+            "noisy": data["noisy"],
+            "recurrent": data["recurrent"],
+            "solved": data["solved"],
+            "reward_bounds": frozen(data["reward_bounds"]),
+            "reward_name": str(data["reward_name"]),
+            "default_axis": data["default_axis"],
+            "observations": Observations(frozen(data["observations"])),
+            "actions": actions_from_data(data["actions"]),
+        }
 
 
-def built_in(name: str) -> Task | None:
-    """The paper's task of this name or Gymnasium id, in any letter case and with any older version suffix."""
-    stem, version = re.fullmatch(r"(.*?)(?:-v(\d{1,3}))?", name.strip().lower(), re.DOTALL).groups()  # type: ignore[union-attr]
-    for task in TASKS.values():
-        env_stem, env_version = task.env_id.lower().split("-v")
-        if stem in (task.name, env_stem) and int(version or 0) <= int(env_version):
-            return task
-    return None
+def numbered(stem: str, names: int | Sequence[str]) -> tuple[str, ...]:
+    """The names, or for a count `stem 0`, `stem 1` and so on."""
+    return tuple(f"{stem} {index}" for index in range(names)) if isinstance(names, int) else tuple(names)
+
+
+def unknown_task(inputs: int | Sequence[str], outputs: int | Sequence[str]) -> Task:
+    """For a network that came without one."""
+    return Task(name="an unknown task", inputs=numbered("input", inputs), outputs=numbered("output", outputs))

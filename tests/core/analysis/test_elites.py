@@ -7,7 +7,8 @@ import pytest
 
 import neatscope
 from neatscope.analysis.replay import record
-from neatscope.tasks.task import LANDER, TASKS
+from neatscope.tasks.lander import LANDER
+from neatscope.tasks.registry import TASKS
 from support import CONTROLLERS, SMALL, cli, cli_json, generation_of, wait_for
 
 

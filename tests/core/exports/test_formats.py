@@ -13,9 +13,9 @@ import pytest
 from PIL import Image
 
 import neatscope
-from neatscope.exports.controller import Controller
+from neatscope.analysis.controller import Controller
 from neatscope.exports.formats import FORMATS
-from neatscope.tasks.task import ACROBOT
+from neatscope.tasks.acrobot import ACROBOT
 from support import CONTROLLERS, cli, random_network, refusal
 
 AWKWARD = 'run[b] "x" \'\'\' """ <b>&{0}\\ 走る\u3000👩\u200d💻'

@@ -6,11 +6,13 @@ import statistics
 import neat
 import pytest
 
-from neatscope.genomes.neat_adapter import Connection, Genome, seeded, to_genome, to_network
+from neatscope.genomes.neat_adapter import Connection, Genome, to_genome, to_network
 from neatscope.genomes.neat_config import build_config
+from neatscope.genomes.randomness import seeded
 from neatscope.modularity.measures import partition
+from neatscope.runs.planning import plan_run
 from neatscope.search.neat import Reproduction
-from neatscope.settings import Settings, plan_run
+from neatscope.settings import Settings
 from support import build
 
 

@@ -44,7 +44,7 @@ def test_the_map_of_any_earlier_generation_can_be_read_back(method):
     assert status.qd_score == pytest.approx(np.nansum(np.maximum(rewards + 200, 0)))
     for elite in long.elites().values():
         line = long.ancestry(elite.id)
-        assert long.algorithm == "neat" or line[-1].origin in ("random", "CMA")
+        assert long.method.name == "neat" or line[-1].origin in ("random", "CMA")
         assert [one.born for one in line] == sorted((one.born for one in line), reverse=True)
 
 

@@ -8,18 +8,19 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from neatscope.search.methods import make_search
 
 import neatscope
 from neatscope.engines.engine import Engine
 from neatscope.genomes.neat_adapter import reference_network
 from neatscope.runs import state_codec
+from neatscope.runs.planning import plan_run
 from neatscope.search.archive import Archive, Candidate
-from neatscope.search.base import modularity_fitness
 from neatscope.search.grid import cell_at
-from neatscope.search.methods import make_search
+from neatscope.search.method import modularity_fitness
 from neatscope.search.seeds import EVOLVING_START
 from neatscope.search.tuned.variation import Draft, edit
-from neatscope.settings import Settings, plan_run
+from neatscope.settings import Settings
 from neatscope.tasks.episodes import Episodes
 from support import METHODS, SMALL, build, outcome, random_network
 

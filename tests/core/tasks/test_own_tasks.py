@@ -2,7 +2,9 @@ import pytest
 
 import neatscope
 from neatscope import NeatscopeError, find_task
-from neatscope.tasks.task import ACROBOT, LANDER, WALKER
+from neatscope.tasks.acrobot import ACROBOT
+from neatscope.tasks.lander import LANDER
+from neatscope.tasks.walker import WALKER
 from support import DATA, METHODS, build, cli, with_user_code
 
 

@@ -9,7 +9,17 @@ import typer
 
 from neatscope.errors import NeatscopeError, one_line
 from neatscope.reading import printable
-from neatscope_tui.cli import controllers, results, running, studies
+from neatscope_tui.cli import (
+    analysis,
+    controllers,
+    exporting,
+    housekeeping,
+    importing,
+    reports,
+    results,
+    running,
+    studies,
+)
 from neatscope_tui.cli.options import Ascii
 from neatscope_tui.cli.terminal import explore
 
@@ -19,7 +29,7 @@ app = typer.Typer(
     add_completion=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for group in (running, results, controllers, studies):
+for group in (running, results, exporting, controllers, analysis, importing, studies, reports, housekeeping):
     app.add_typer(group.commands)
 
 

@@ -1,23 +1,26 @@
-"""Commands that read, check and export what runs have found."""
+"""Commands that show and check what runs have found."""
 
+from collections.abc import Collection
 from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from neatscope.errors import NeatscopeError
+from neatscope import sessions
 from neatscope.runs.folder import find_session, list_sessions, sessions_folder
 from neatscope.runs.reader import Run
 from neatscope.runs.records import Elite
 from neatscope.studies.study import Study
 from neatscope.tasks.score import Score
-from neatscope_tui import sessions, wording
+from neatscope.trust import Permission
+from neatscope_tui import wording
 from neatscope_tui.cli import options as o
 from neatscope_tui.cli.options import option
-from neatscope_tui.cli.terminal import print_json, print_table, progress_display
+from neatscope_tui.cli.output import print_json, print_table, print_text
+from neatscope_tui.cli.terminal import ask_for_trust, progress_display
 
 commands = typer.Typer()
+Rows = list[tuple[str, object]]
 
 
 @commands.command("list")
@@ -25,30 +28,20 @@ def list_runs(as_json: o.AsJson = False) -> None:
     """List the runs and studies in the sessions folder."""
     found = [sessions.overview(path) for path in list_sessions()]
     if as_json:
-        keys = ("name", "state", "task", "method", "progress", "error")
-        print_json(
-            [
-                {"path": str(one.path)}
-                | (one.status.data() if one.status else {})
-                | {key: getattr(one, key) for key in keys}
-                for one in found
-            ]
-        )
-    elif not found:
-        print(f"no runs in {sessions_folder()}; start one with `neatscope run walker`")
-    else:
-        rows = [
-            (
-                one.name,
-                one.state,
-                one.task,
-                one.method,
-                one.work,
-                one.status.best.score if one.status and one.status.best else "",
-            )
-            for one in found
-        ]
-        print_table([("name", "state", "task", "method", "progress", "best"), *rows])
+        keys = ("name", "state", "task", "method", "progress", "error", "note")
+        own = [{"path": str(one.path)} | (one.status.data() if one.status else {}) for one in found]
+        print_json([data | {key: getattr(one, key) for key in keys} for one, data in zip(found, own, strict=True)])
+        return
+    if not found:
+        print_text(f"no runs in {sessions_folder()}; start one with `neatscope run walker`")
+        return
+    rows = [("name", "state", "task", "method", "progress", "best", "note")]
+    for one in found:
+        best = one.status.best if one.status else None
+        score = str(best.held_out or best.score) if best else ""
+        remark = one.error if one.state == sessions.DAMAGED else one.note.partition("\n")[0][:60]
+        rows.append((one.name, one.state, one.task, one.method, one.work, score, remark))
+    print_table(rows)
 
 
 @commands.command()
@@ -58,13 +51,11 @@ def status(name: o.RunName = None, as_json: o.AsJson = False) -> None:
     if isinstance(session, Study):
         print_study(session, as_json)
     elif as_json:
-        about = {
-            "name": session.name,
-            "path": str(session.path),
-            "task": session.task.name,
-            "settings": session.settings,
-        }
-        print_json(session.status().data() | about)
+        found = session.status().data()
+        identity = {"name": session.name, "path": str(session.path), "id": session.id, "note": session.note}
+        untrusted = [str(permission) for permission in session.untrusted()]
+        plan = {"task": session.task.name, "settings": dict(session.settings), "versions": session.versions}
+        print_json(found | identity | plan | {"untrusted": untrusted})
     else:
         print_status(session)
 
@@ -72,78 +63,59 @@ def status(name: o.RunName = None, as_json: o.AsJson = False) -> None:
 def print_study(study: Study, as_json: bool = False) -> None:
     found = study.status()
     if as_json:
-        print_json(asdict(found))
-    else:
-        state = f"{found.state}: {found.error}" if found.error else found.state
-        print_table([("study", study.path), ("state", state), ("runs", f"{found.finished} of {found.runs} finished")])
+        about = {"note": study.note, "scheduler": study.data["scheduler"]}
+        print_json(asdict(found) | about | {"untrusted": [str(permission) for permission in study.untrusted()]})
+        return
+    rows: Rows = [
+        ("study", study.path),
+        ("state", f"{found.state}: {found.error}" if found.error else found.state),
+        ("runs", f"{found.finished} of {found.runs} finished"),
+    ]
+    print_table(rows + _permission_rows(study.permissions()) + _note_rows(study.note))
 
 
-def print_status(run: Run) -> None:
+def print_status(run: Run, shown: Collection[str] = ()) -> None:
+    """`shown` are notices that the user has just seen."""
     found = run.status()
     state = wording.waiting(found) if found.phase else wording.pace(found) if found.state == "running" else found.error
-    rows = [
+    seed = "" if run.settings["seed"] is None else f", seed {run.settings['seed']}"
+    rows: Rows = [
         ("run", run.path),
-        ("task", f"{run.task.name}, {wording.METHODS[run.algorithm]}, seed {run.settings['seed']}"),
+        ("task", f"{run.task.name}, {run.method.label}{seed}"),
         ("state", f"{found.state}: {state}" if state else found.state),
         ("work", f"{wording.generation(run, found)}, {found.evaluations:,} genomes, {wording.work(found)}"),
     ]
-    if best := found.best:
-        rows += [
-            (
-                "map",
-                f"coverage {found.coverage:.1%}"
-                + ("" if found.qd_score is None else f", QD-score {found.qd_score:,.0f}"),
-            ),
-            ("best", f"{best.score}" + (" in cell {},{}".format(*best.cell) if best.cell else "")),
-            ("held out", wording.held_out(best)),
-            ("network", f"Q {best.q:.3f}, live Q {best.live_q:.3f}, {wording.size(best.hidden, best.connections)}"),
-        ]
-    print_table(rows)
+    if found.best:
+        qd_score = "" if found.qd_score is None else f", QD-score {wording.number(found.qd_score)}"
+        rows += [("map", f"coverage {found.coverage:.1%}{qd_score}"), *_champion_rows(found.best)]
+    rows += _permission_rows(run.plan.permissions())
+    rows += [("notice", notice) for notice in found.notices if notice not in shown]
+    print_table(rows + _note_rows(run.note))
 
 
-def pick_elite(run: Run, cell: str | None, generation: int | None) -> Elite:
-    if cell is not None and generation is not None:
-        raise NeatscopeError("--cell and --generation each pick an elite; choose one")
-    if cell is not None:
-        return run.elite(*o.parse_cell(cell))
-    return run.best() if generation is None else run.leader(generation)
-
-
-@commands.command()
-def export(
-    name: o.RunName = None,
-    best: Annotated[bool, typer.Option("--best", help="The champion (the default).")] = False,
-    cell: o.Cell = None,
-    generation: o.Leader = None,
-    every: Annotated[bool, typer.Option("--all", help="Every elite: a folder of files, or one CSV table.")] = False,
-    history: Annotated[bool, typer.Option("--history", help="A CSV table of the generations.")] = False,
-    kind: Annotated[str | None, option("NAME", "json, python, graphml, svg, gif or csv.", "--format")] = None,
-    out: Annotated[Path | None, option("PATH", "Where to write (a name in this folder).")] = None,
-    force: o.Force = False,
-) -> None:
-    """Write elites, the archive or the history to files."""
-    from neatscope.exports import formats
-
-    run, chosen = Run(find_session(name)), formats.choose_format(kind, out)
-    picks = sum((best, cell is not None, generation is not None, every, history))
-    if picks > 1:
-        raise NeatscopeError("choose one of --best, --cell, --generation, --all and --history")
-    if history and kind and chosen != "csv":
-        raise NeatscopeError("the history is a table; use --format csv")
-    if history:
-        files = formats.history_files(run, out)
+def _champion_rows(best: Elite) -> Rows:
+    task = best.run.task
+    cell = ", in cell {},{}".format(*best.cell) if best.cell and best.holds_cell else ""
+    rows: Rows = [("champion", f"genome {best.id}{cell}")]
+    if task.noisy:
+        rows += [("held out", wording.held_out(best)), ("evolving", best.score)]
     else:
-        every = every or (chosen == "csv" and not picks)
-        elites = list(run.elites().values()) if every else []
-        files = formats.elite_files(elites or [pick_elite(run, cell, generation)], chosen, out, folder=every)
-    try:
-        with progress_display(quiet=True) as show:
-            paths = formats.write_files(
-                files, overwrite=force, progress=lambda done, total: show("exporting", done / total)
-            )
-    except formats.ExistsError as error:
-        raise NeatscopeError(f"{error}; choose another --out, or add --force") from error
-    print(paths[0] if len(paths) == 1 else f"{len(paths)} files in {paths[0].parent}")
+        rows.append((task.reward_name, best.score))
+    if summary := best.summary():
+        rows.append(("result", summary))
+    z = "" if best.live_z is None else f" (z {best.live_z:+.1f})"
+    size = wording.size(best.hidden, best.connections)
+    return [*rows, ("network", f"Q {best.q:.3f}, live Q {best.live_q:.3f}{z}, {size}")]
+
+
+def _permission_rows(permissions: list[Permission]) -> Rows:
+    refused = {str(one) for one in permissions if not one.is_granted}
+    actions = dict.fromkeys(map(str, permissions))
+    return [("needs to", f"{action} (not trusted yet)" if action in refused else action) for action in actions]
+
+
+def _note_rows(note: str) -> Rows:
+    return [("note" if index == 0 else "", line) for index, line in enumerate(note.splitlines())]
 
 
 @commands.command()
@@ -154,12 +126,15 @@ def verify(
     engine: o.EngineChoice = None,
     workers: o.Workers = None,
     scheduler: o.Scheduler = None,
+    trust: o.Trust = False,
+    accept_changes: o.AcceptChanges = False,
     as_json: o.AsJson = False,
 ) -> None:
     """Re-score the map on unseen episodes, and the champion in Gymnasium."""
     from neatscope.analysis.verify import verify as verify_run
 
     run = Run(find_session(name))
+    ask_for_trust(run, trust, connecting=False)
     with progress_display(quiet=as_json) as show:
         found = verify_run(
             run,
@@ -168,24 +143,22 @@ def verify(
             engine=engine,
             workers=workers,
             scheduler=scheduler,
+            accept_changes=accept_changes,
             progress=lambda stage, done, total: show(stage, done / total),
         )
     if as_json:
         print_json(asdict(found))
         return
     champion, gap = found.champion, found.gymnasium_gap
-    rows = [
+    rows: Rows = [
         ("map", f"generation {found.generation:,}, {wording.plural(found.episodes, 'episode')} a cell, {found.engine}"),
         ("coverage", f"{found.coverage:.1%}"),
-        ("QD-score", "needs --reward-bounds" if found.qd_score is None else f"{found.qd_score:,.0f}"),
-        ("optimism", f"{found.optimism:.1f} (stored minus held-out reward)"),
-        ("best", "{} in Gymnasium, cell {},{}".format(Score.from_data(champion), *champion["cell"])),
+        ("QD-score", "needs --reward-bounds" if found.qd_score is None else wording.number(found.qd_score)),
+        ("optimism", f"{wording.number(found.optimism)} (stored minus held-out {run.task.reward_name})"),
+        ("champion", "genome {}, of cell {},{}".format(champion["genome"], *champion["cell"])),
+        ("best", f"{Score.from_data(champion)}{wording.on_engine(champion['engine'])}"),
     ]
     if gap:
-        rows.append(
-            (
-                "engine gap",
-                f"{Score.from_data(gap)}, compiled minus Gymnasium in {wording.plural(gap['cells'], 'cell')}",
-            )
-        )
+        cells = wording.plural(gap["cells"], "cell")
+        rows.append(("engine gap", f"{Score.from_data(gap)}, compiled minus Gymnasium in {cells}"))
     print_table(rows if found.stored else [*rows, ("note", "the run is read-only, so this was not stored")])

@@ -1,21 +1,21 @@
-"""What commands print, and how they open the explorer."""
+"""Progress, questions, and how commands open the explorer."""
 
-import json
-import math
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import typer
 
 from neatscope.errors import NeatscopeError
 from neatscope.reading import printable
+from neatscope.runs.reader import Run
+from neatscope.studies.study import Study
 
 if TYPE_CHECKING:
-    from neatscope.exports.controller import Controller
+    from neatscope.analysis.controller import Controller
 
 PLAIN_SECONDS = 5.0  # between progress lines when there is no terminal
 
@@ -32,22 +32,17 @@ def explore(context: typer.Context, subject: "Path | Controller | None" = None, 
     raise typer.Exit(run_explorer(subject, ascii_only=ascii_only or bool(context.obj)))
 
 
-def print_json(data: Any) -> None:
-    def finite(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: finite(item) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [finite(item) for item in value]
-        return None if isinstance(value, float) and not math.isfinite(value) else value
-
-    print(json.dumps(finite(data)))
+def confirm(question: str) -> bool:
+    """No, unless someone at a terminal says yes."""
+    return sys.stdin.isatty() and sys.stderr.isatty() and typer.confirm(printable(question), err=True)
 
 
-def print_table(rows: Sequence[Sequence[object]]) -> None:
-    cells = [[printable(str(value)) for value in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        print("  ".join(value.ljust(width) for value, width in zip(row, widths, strict=True)).rstrip())
+def ask_for_trust(session: Run | Study, given: bool, *, connecting: bool = True) -> None:
+    """If the answer is no, the gate refuses when the command gets to it."""
+    if wanted := session.untrusted(connecting=connecting):
+        actions = "; ".join(map(str, wanted))
+        if given or confirm(f"{session.name} wants to {actions}. That can do anything you can. Do you trust it?"):
+            session.trust(connecting=connecting)
 
 
 @contextmanager

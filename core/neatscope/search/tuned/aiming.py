@@ -7,11 +7,8 @@ from collections.abc import Callable
 from neatscope.genomes.network import Network
 from neatscope.search.archive import Archive, Candidate
 from neatscope.search.grid import Cell
+from neatscope.search.tuned.options import TunedOptions
 from neatscope.search.tuned.variation import edit
-
-GOALS_CONSIDERED = 12
-EXPECTED_LOSS = 0.5  # in ranges of reward, for crossing the whole map
-EDIT_TRIES, EDIT_SIZE = 24, 6
 
 Position = tuple[float, float]
 
@@ -25,27 +22,38 @@ def distance(position: Position, goal: Cell | None, grid: tuple[int, int]) -> fl
     return max(across, 0.0) + max(up, 0.0)
 
 
-def choose_goal(archive: Archive, span: float, attempts: Counter[Cell], rng: random.Random) -> tuple[Cell, Candidate]:
-    """A cell that has been tried before counts for less, since some cannot be reached at all."""
+def choose_goal(
+    archive: Archive, reward_range: float, attempts: Counter[Cell], options: TunedOptions, rng: random.Random
+) -> tuple[Cell, Candidate]:
+    """The goal, and the elite to start from. A cell counts for less once tried, since some are out of reach."""
     elites = archive.elites()
     floor = min(elite.fitness for elite in elites)
+    loss = options.expected_loss * reward_range
 
-    def option(goal: Cell) -> tuple[float, Cell, Candidate]:
-        promises = [one.fitness - EXPECTED_LOSS * span * distance(one.position, goal, archive.grid) for one in elites]
-        holder, promise = archive.elite(goal), max(promises)
-        gain = promise - (holder.fitness if holder else floor)
-        return gain / (1 + attempts[goal]) ** 2, goal, elites[promises.index(promise)]
+    def expected_fitness(elite: Candidate, goal: Cell) -> float:
+        return elite.fitness - loss * distance(elite.position, goal, archive.grid)
 
-    goals = [(rng.randrange(archive.grid[0]), rng.randrange(archive.grid[1])) for _ in range(GOALS_CONSIDERED)]
-    return max(map(option, goals), key=lambda found: found[0])[1:]
+    def best_start(goal: Cell) -> Candidate:
+        return max(elites, key=lambda elite: expected_fitness(elite, goal))
+
+    def promise(goal: Cell) -> float:
+        holder = archive.elite(goal)
+        gain = expected_fitness(best_start(goal), goal) - (holder.fitness if holder else floor)
+        return gain / (1 + attempts[goal]) ** 2
+
+    columns, rows = archive.grid
+    goal = max([(rng.randrange(columns), rng.randrange(rows)) for _ in range(options.goals_considered)], key=promise)
+    return goal, best_start(goal)
 
 
-def rewire_toward(parent: Candidate, gap: Callable[[Network], float], first_node: int, rng: random.Random) -> Network:
+def rewire_toward(
+    parent: Candidate, gap: Callable[[Network], float], first_node: int, options: TunedOptions, rng: random.Random
+) -> Network:
     """Weights cannot change Q or size, so keep the random edits that narrow the gap to the goal."""
     network = parent.individual.network
     narrowest = gap(network)
-    for _ in range(EDIT_TRIES):
-        edited, _ = edit(network, parent.tally.observations, EDIT_SIZE, first_node, rng)
+    for _ in range(options.rewiring_tries):
+        edited, _ = edit(network, parent.tally.observations, options.rewiring_size, first_node, rng)
         if (left := gap(edited)) < narrowest:
             network, narrowest = edited, left
     return network

@@ -1,58 +1,66 @@
-"""CMA-ES on the weights of one frozen wiring."""
+"""An emitter: CMA-ES on the weights of one frozen wiring."""
 
 import random
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from cmaes import CMA
 
 from neatscope.genomes.network import Floats, Integers, Network
 from neatscope.search.archive import Individual
 from neatscope.search.grid import Cell
+from neatscope.search.tuned.cma_adapter import Cma
+from neatscope.search.tuned.options import TunedOptions
 from neatscope.search.tuned.variation import single_precision
 
-MAX_PARAMETERS = 200  # CMA's cost grows with the cube; a larger network has a random part of it tuned
-LEAST_SCALE, SMOOTHING = 1.0, 0.15
-REPEAT_EVERY, MOST_REPEATS = 120, 4
+# Outside these, CMA-ES has converged or run away.
+LEAST_SIGMA = 1e-4
+MOST_SIGMA = 1e3
 
 
-class Manner(NamedTuple):
-    sigma: float  # relative to the size of the weights, where that is over LEAST_SCALE
+class EmitterSettings(NamedTuple):
+    sigma: float  # relative to the size of the weights, where that is over `least_scale`
     samples: int
     patience: int  # the generations that it may go without progress
+    least_scale: float = 1.0
 
 
 @dataclass
 class Emitter:
+    options: TunedOptions
     base: Individual  # its `parent` is the parent of all the samples
     tuned: Integers  # positions in the weights followed by the biases
     source_means: Floats  # for each link, the mean of its source if that is an input
-    cma: Any
+    cma: Cma
     goal: Cell | None  # the cell that it steers toward; without one it only climbs
     patience: int
     level: float | None = None  # the smoothed score of its better samples
-    record: float | None = None
-    idle: int = 0
+    record: float | None = None  # the level at its last progress
+    idle: int = 0  # generations since then
 
     @staticmethod
     def start(
-        base: Individual, input_means: Floats, manner: Manner, goal: Cell | None, rng: random.Random
+        options: TunedOptions,
+        base: Individual,
+        input_means: Floats,
+        settings: EmitterSettings,
+        goal: Cell | None,
+        rng: random.Random,
     ) -> "Emitter":
+        """A network with more numbers than `options.most_tuned` has a random part of them tuned."""
         wiring = base.network.wiring
         means = dict(zip(wiring.inputs, input_means.tolist(), strict=True))
         source_means = np.array([means.get(source, 0.0) for source, _ in wiring.links])
         numbers = np.concatenate([base.network.weights, base.network.biases])
-        tuned = np.array(sorted(rng.sample(range(len(numbers)), min(len(numbers), MAX_PARAMETERS))))
-        scale = max(float(np.sqrt(np.mean(numbers**2))), LEAST_SCALE)
-        cma = CMA(numbers[tuned], manner.sigma * scale, population_size=manner.samples)
-        return Emitter(base, tuned, source_means, cma, goal, manner.patience)
+        tuned = np.array(sorted(rng.sample(range(len(numbers)), min(len(numbers), options.most_tuned))))
+        scale = max(float(np.sqrt(np.mean(numbers**2))), settings.least_scale)
+        cma = Cma(numbers[tuned], settings.sigma * scale, settings.samples)
+        return Emitter(options, base, tuned, source_means, cma, goal, settings.patience)
 
     def ask(self, seed: int) -> Floats:
         """The samples, and last their centre, which is usually better than any of them."""
-        self.cma.reseed_rng(seed)
-        return np.array([*(self.cma.ask() for _ in range(self.cma.population_size)), self.cma.mean])
+        return np.vstack([self.cma.ask(seed), self.cma.mean])
 
     def networks(self, samples: Floats) -> list[Network]:
         """Biases make up for each weight's change at the mean input.
@@ -68,36 +76,57 @@ class Emitter:
         rows = zip(single_precision(weights), single_precision(biases), strict=True)
         return [Network(wiring, own.copy(), bias.copy(), base.responses) for own, bias in rows]
 
-    def tell(self, samples: Floats, scores: Sequence[float], progress: float) -> None:
-        """`progress` is the least rise in score that counts as one."""
-        repeats = self.repeats
-        self.cma.tell([(sample, -score) for sample, score in zip(samples[:-1], scores, strict=False)])
-        mean = float(np.mean(sorted(scores)[len(scores) // 2 :]))  # A bold gait falls often, but goes further.
-        self.level = mean if self.level is None else self.level + SMOOTHING * (mean - self.level)
+    def tell(self, samples: Floats, scores: Sequence[float], least_progress: float) -> None:
+        """Takes a score for each row that `ask` gave. `least_progress` is the least rise that counts as one."""
+        repeats_before = self.repeats
+        self.cma.tell(samples[:-1], scores[:-1])
+        better_half = float(np.mean(sorted(scores)[len(scores) // 2 :]))  # A bold gait falls often, but goes further.
         self.idle += 1
-        if self.record is None:  # After a change of episodes, the old level would be too high.
-            self.level = mean
-        if self.record is None or self.level > self.record + progress:
+        if self.level is None or self.record is None:
+            self.level = better_half
+        else:
+            self.level += self.options.progress_smoothing * (better_half - self.level)
+        if self.record is None or self.level > self.record + least_progress:
             self.record, self.idle = self.level, 0
-        if self.repeats != repeats:  # Scores will no longer compare with the earlier ones.
+        if self.repeats != repeats_before:  # Scores will no longer compare with the earlier ones.
             self.record = None
 
     @property
     def repeats(self) -> int:
         """A climber's samples get more episodes as the run ages. Ranks from one barely notice a gait that falls."""
-        age: int = self.base.born + self.cma.generation
-        return 1 if self.goal else min(1 + age // REPEAT_EVERY, MOST_REPEATS)
+        if self.goal:
+            return 1
+        run_age = self.base.born + self.cma.generation
+        return min(1 + run_age // self.options.repeat_every, self.options.most_repeats)
 
     @property
-    def spent(self) -> bool:
-        return self.idle >= self.patience or not 1e-4 < self.cma._sigma < 1e3
+    def exhausted(self) -> bool:
+        return self.idle >= self.patience or not LEAST_SIGMA < self.cma.sigma < MOST_SIGMA
 
     def state(self) -> dict[str, Any]:
-        return vars(self) | {"cma": {key: value for key, value in vars(self.cma).items() if key != "_rng"}}
+        return {
+            "base": self.base,
+            "tuned": self.tuned,
+            "source_means": self.source_means,
+            "cma": self.cma.state(),
+            "goal": self.goal,
+            "patience": self.patience,
+            "level": self.level,
+            "record": self.record,
+            "idle": self.idle,
+        }
 
     @staticmethod
-    def restore(state: dict[str, Any]) -> "Emitter":
-        cma = CMA(state["cma"]["_mean"], 1.0)
-        vars(cma).update(state["cma"])
-        emitter = Emitter(**state)
-        return replace(emitter, cma=cma, goal=emitter.goal and (emitter.goal[0], emitter.goal[1]))
+    def restore(options: TunedOptions, state: Mapping[str, Any]) -> "Emitter":
+        return Emitter(
+            options,
+            base=state["base"],
+            tuned=state["tuned"],
+            source_means=state["source_means"],
+            cma=Cma.restore(state["cma"]),
+            goal=(state["goal"][0], state["goal"][1]) if state["goal"] else None,
+            patience=state["patience"],
+            level=state["level"],
+            record=state["record"],
+            idle=state["idle"],
+        )

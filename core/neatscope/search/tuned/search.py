@@ -1,179 +1,245 @@
-"""One generation: emitters and mutations make children, a few episodes screen them, and the best go on to race."""
+"""One generation: emitters and variation make children, a few episodes screen them, and the best go on to race."""
 
 import heapq
 import random
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
-from itertools import accumulate
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from neatscope.engines.engine import Trial
+from neatscope.errors import NeatscopeError
 from neatscope.genomes.neat_adapter import first_node_id
 from neatscope.genomes.network import Floats, Network
+from neatscope.plan import Plan
 from neatscope.search.archive import Candidate, Individual
-from neatscope.search.base import Generation, Search
 from neatscope.search.grid import Cell
+from neatscope.search.method import Generation, Method
 from neatscope.search.tuned.aiming import choose_goal, distance, rewire_toward
-from neatscope.search.tuned.emitter import Emitter, Manner
+from neatscope.search.tuned.emitter import Emitter, EmitterSettings
+from neatscope.search.tuned.options import TunedOptions
 from neatscope.search.tuned.racing import Race
-from neatscope.search.tuned.variation import blend, edit
-from neatscope.settings import Plan
+from neatscope.search.tuned.variation import blend, edit, within_bounds
+from neatscope.settings import Settings
 from neatscope.tasks.episodes import Episodes
+from neatscope.tasks.task import COMPILED, GYMNASIUM, PYTHON, Task
 
-EMITTERS, CLIMBERS = 8, 2
-MUTANTS, MUTATION_SIZE, BLENDS = 24, 40, 12
+FINALISTS = 3  # Racing has already washed most of the luck out of the top of the map.
 
-# All emitters begin as founders, each on its own random genome, since a first gait is rarely the best.
-FOUNDING, CLIMBING, STEERING = Manner(0.2, 24, 100), Manner(0.1, 32, 150), Manner(0.08, 20, 10)
-FOUNDER_SCALE = 0.1  # At full size, random weights saturate every output.
-FIRST_CULL, CULL_EVERY = 35, 35  # in generations: the weakest founder gives up its place
-
-STEERING_COST = 1.0  # in ranges of reward, for being the whole map away from the goal
-PROGRESS = 0.005  # the share of the range of rewards that counts as an emitter's progress
+# By the kind of task: the episodes that screen a child, and a budget of about ten minutes on two cores.
+SCREENING_EPISODES = {"walker": 1, "lander": 4, "acrobot": 16}
+COMPILED_STEPS = {"walker": 600_000_000, "lander": 2_000_000_000, "acrobot": 8_000_000_000}
+OTHER_STEPS = {GYMNASIUM: 20_000_000, PYTHON: 100_000}  # by engine. One call of a fitness function is one step.
 
 
-class TunedSearch(Search):
-    depth = 2  # An elite that turns out worse, or belongs elsewhere, leaves the one that it displaced.
+@dataclass
+class _Asked:
+    """What one `ask` gave out: first a trial for each child, then one for each racer."""
 
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
-        self._race = Race(self.archive, self._judge, self.episodes)
+    children: list[Individual] = field(default_factory=list)
+    trials: list[Trial] = field(default_factory=list)
+    samples: list[Floats] = field(default_factory=list)  # of each emitter, whose children come first
+    racers: list[Candidate] = field(default_factory=list)
+    seeds: int = 0
+
+
+class TunedSearch(Method):
+    label = "MAP-Elites (tuned)"
+    Options = TunedOptions
+    options: TunedOptions
+    cell_depth = 2  # An elite that turns out worse, or belongs elsewhere, leaves the one that it displaced.
+
+    @classmethod
+    def defaults(cls, task: Task, given: Settings) -> dict[str, Any]:
+        if given.drift:
+            raise NeatscopeError("a drift control needs --method neat or --search paper")
+        engine = task.engines[0]
+        return super().defaults(task, given) | {
+            "episodes": SCREENING_EPISODES.get(task.kind, 2),
+            "generations": None,
+            "steps": COMPILED_STEPS[task.kind] if engine == COMPILED else OTHER_STEPS[engine],
+        }
+
+    def __init__(self, plan: Plan, starts: Sequence[Network] = ()) -> None:
+        super().__init__(plan, starts)
+        if not (self.options.emitters or self.options.edits or self.options.blends):
+            raise NeatscopeError("with no emitters, edits or blends, the tuned search makes no children")
+        self._race = Race(self.archive, self.judge, self.options, self.episodes, noisy=self.task.noisy)
         self._emitters: list[Emitter] = []
-        self._attempts: Counter[Cell] = Counter()
-        self._next_key = self._seeds_used = 0
-        # What the last `ask` gave out.
-        self._children: list[Individual] = []
-        self._samples: list[Floats] = []
-        self._players: list[Candidate] = []
-        self._seeds_asked = 0
+        self._attempts: Counter[Cell] = Counter()  # how often each cell has been steered to
+        self._next_key = 0
+        self._seeds_used = 0
+        self._asked = _Asked()
 
     def ask(self, workers: int) -> list[Trial]:
         rng = random.Random(repr((self.seed, "ask", self.generation)))
-        self._children, self._seeds_asked = [], 0
-        self._samples = [emitter.ask(rng.getrandbits(32)) for emitter in self._emitters]
-        trials = []
-        for emitter, samples in zip(self._emitters, self._samples, strict=True):
-            shared = self._fresh_seeds(
-                self.episodes * emitter.repeats
-            )  # CMA ranks its samples, so give them the same ground.
-            trials += [
-                self._child(one, emitter.base.origin, emitter.base.parent, shared) for one in emitter.networks(samples)
-            ]
-        if elites := self.archive.elites():
-            trials += [self._vary(elites, rng, by_blending=count < BLENDS) for count in range(BLENDS + MUTANTS)]
+        self._asked = _Asked(samples=[emitter.ask(rng.getrandbits(32)) for emitter in self._emitters])
+        self._ask_emitters()
+        if self.archive.cells:
+            self._ask_variation(rng)
         else:
-            keys = range(self._next_key, self._next_key + self.population_size)
-            trials += [self._child(self._random_individual(key).network, "random", None) for key in keys]
-        schedule = self._race.schedule()
-        self._players = [player for player, _ in schedule]
-        return trials + [Trial(player.individual.network, self._fresh_seeds(count)) for player, count in schedule]
+            self._ask_first_genomes()
+        for racer, episodes in self._race.schedule():
+            self._asked.racers.append(racer)
+            self._asked.trials.append(Trial(racer.individual.network, self._fresh_seeds(episodes)))
+        return self._asked.trials
+
+    def _ask_emitters(self) -> None:
+        for emitter, samples in zip(self._emitters, self._asked.samples, strict=True):
+            # CMA-ES ranks its samples, so they all get the same episodes.
+            seeds = self._fresh_seeds(self.episodes * emitter.repeats if self.task.noisy else 1)
+            for network in emitter.networks(samples):
+                self._add_child(self._bounded(network), emitter.base.origin, emitter.base.parent, seeds)
+
+    def _ask_variation(self, rng: random.Random) -> None:
+        elites = self.archive.elites()
+        for count in range(self.options.blends + self.options.edits):
+            chosen = max(rng.choices(elites, k=2), key=lambda elite: elite.fitness)
+            parent = chosen.individual
+            if count < self.options.blends:
+                network, origin = blend(parent.network, rng.choice(elites).individual.network, rng), "blend"
+            else:
+                first_node = first_node_id(self._next_key + len(self._asked.children), self.config.genome_config)
+                network, origin = edit(
+                    parent.network, chosen.tally.observations, self.options.edit_size, first_node, rng
+                )
+            self._add_child(self._bounded(network), origin, parent.id, self._fresh_seeds(self.episodes))
+
+    def _ask_first_genomes(self) -> None:
+        for key in range(self._next_key, self._next_key + (len(self.starts) or self.population_size)):
+            first = self.first_individual(key)
+            self._add_child(first.network, first.origin, None, self._fresh_seeds(self.episodes))
+
+    def _bounded(self, network: Network) -> Network:
+        return within_bounds(network, self.config.genome_config)
 
     def _fresh_seeds(self, count: int) -> range:
-        self._seeds_asked += count
-        return self.seeds.take(self._seeds_used + self._seeds_asked - count, count)
+        seeds = self.seeds.take(self._seeds_used + self._asked.seeds, count)
+        self._asked.seeds += count
+        return seeds
 
-    def _child(self, network: Network, origin: str, parent: int | None, seeds: range | None = None) -> Trial:
-        self._children.append(
-            Individual(self._next_key + len(self._children), network, self.generation, origin, parent)
-        )
-        return Trial(network, seeds or self._fresh_seeds(self.episodes))
-
-    def _vary(self, elites: list[Candidate], rng: random.Random, *, by_blending: bool) -> Trial:
-        chosen = max(rng.choices(elites, k=2), key=lambda elite: elite.fitness)
-        parent = chosen.individual
-        if by_blending:
-            return self._child(blend(parent.network, rng.choice(elites).individual.network, rng), "blend", parent.id)
-        first_node = first_node_id(self._next_key + len(self._children), self.config.genome_config)
-        return self._child(*edit(parent.network, chosen.tally.observations, MUTATION_SIZE, first_node, rng), parent.id)
+    def _add_child(self, network: Network, origin: str, parent: int | None, seeds: range) -> None:
+        key = self._next_key + len(self._asked.children)
+        self._asked.children.append(Individual(key, network, self.generation, origin, parent))
+        self._asked.trials.append(Trial(network, seeds))
 
     def tell(self, results: Sequence[Episodes]) -> Generation:
-        tallies, born = [episodes.tally() for episodes in results], len(self._children)
-        rewards = self._count(tallies[:born])
-        self.steps += sum(tally.step_sum for tally in tallies[born:])
-        self._next_key += born
-        self._seeds_used += self._seeds_asked
+        asked = self._asked
+        tallies = [episodes.tally() for episodes in results]
+        child_tallies, racer_tallies = tallies[: len(asked.children)], tallies[len(asked.children) :]
+        rewards = self.count_work(child_tallies)
+        self.steps += sum(tally.step_sum for tally in racer_tallies)
+        self._next_key += len(asked.children)
+        self._seeds_used += asked.seeds
         if self.generation == 0:
             low, high = self.task.reward_bounds or (min(rewards), max(rewards))
-            self._race.span = high - low or 1.0
-        children = [self._race.judge(*pair) for pair in zip(self._children, tallies, strict=False)]
-        sound = [child for child in children if child]
+            self._race.reward_range = high - low or 1.0
 
-        self._race.settle(self._players, tallies[born:])
-        ends = list(accumulate(map(len, self._samples)))
-        if not self.archive.cells:
-            for child in sound:
-                self.archive.add(child)
-        else:
-            self._race.enter([centre for end in ends if (centre := children[end - 1])], sound)
-        for emitter, samples, end in zip(self._emitters, self._samples, ends, strict=True):
-            own = children[end - len(samples) : end]
-            scores = [self._steered(child, emitter.goal) if child else min(rewards) - self._race.span for child in own]
-            emitter.tell(samples, scores, PROGRESS * self._race.span)
-        self._renew_emitters(sound)
-        return self._close_generation(self.champion(), rewards)
+        children = [self._race.judge(child, tally) for child, tally in zip(asked.children, child_tallies, strict=True)]
+        scored = [child for child in children if child]
+        broods = self._split_by_emitter(children)
+        self._race.settle(asked.racers, racer_tallies)
+        centres = [brood[-1] for brood in broods if brood[-1]]
+        self._race.enter(centres, scored)
+        self._tell_emitters(broods, failure_score=min(rewards) - self._race.reward_range)
+        self._renew_emitters(scored)
+        return self.close_generation(self.finalists()[0], rewards)
 
-    def _steered(self, child: Candidate, goal: Cell | None) -> float:
-        return self._race.hope(child) - STEERING_COST * self._race.span * distance(
-            child.position, goal, self.archive.grid
-        )
+    def _split_by_emitter(self, children: list[Candidate | None]) -> list[list[Candidate | None]]:
+        broods, start = [], 0
+        for samples in self._asked.samples:
+            broods.append(children[start : start + len(samples)])
+            start += len(samples)
+        return broods
 
-    def champion(self) -> Candidate:
-        return max(self.archive.elites(), key=lambda elite: elite.tally.reward - self._race.margin(elite.tally))
+    def _tell_emitters(self, broods: list[list[Candidate | None]], failure_score: float) -> None:
+        for emitter, samples, brood in zip(self._emitters, self._asked.samples, broods, strict=True):
+            scores = [self._steered_score(child, emitter.goal) if child else failure_score for child in brood]
+            emitter.tell(samples, scores, self.options.least_progress * self._race.reward_range)
+
+    def _steered_score(self, child: Candidate, goal: Cell | None) -> float:
+        cost = self.options.steering_cost * self._race.reward_range
+        return self._race.mean_fitness(child) - cost * distance(child.position, goal, self.archive.grid)
+
+    def finalists(self) -> list[Candidate]:
+        def cautious_reward(elite: Candidate) -> float:
+            return elite.tally.reward - self._race.margin(elite.tally)
+
+        return heapq.nlargest(FINALISTS, self.archive.elites(), key=cautious_reward)
 
     def _renew_emitters(self, children: list[Candidate]) -> None:
+        options = self.options
         rng = random.Random(repr((self.seed, "renew", self.generation)))
-        if self.generation == 0:
-            typical = np.mean([child.tally.observations for child in children], axis=0)
-            for child in heapq.nlargest(EMITTERS, children, key=lambda one: one.fitness):
-                network = child.individual.network
-                calm = replace(network, weights=FOUNDER_SCALE * network.weights, biases=FOUNDER_SCALE * network.biases)
-                self._emitters.append(Emitter.start(self._base(calm, "CMA", None), typical, FOUNDING, None, rng))
-        self._emitters = [emitter for emitter in self._emitters if not emitter.spent]
+        if self.generation == 0 and not self.starts:
+            self._start_first_emitters(children, rng)
+        self._emitters = [emitter for emitter in self._emitters if not emitter.exhausted]
         climbers = [emitter for emitter in self._emitters if emitter.goal is None]
-        if len(climbers) > CLIMBERS and self.generation >= FIRST_CULL and self.generation % CULL_EVERY == 0:
+        if len(climbers) > options.climbers and self.generation > 0 and self.generation % options.cull_every == 0:
             weakest = min(climbers, key=lambda emitter: emitter.level or 0.0)
             self._emitters = [emitter for emitter in self._emitters if emitter is not weakest]
-        while len(self._emitters) < EMITTERS:
+        while len(self._emitters) < options.emitters:
             climbing = sum(emitter.goal is None for emitter in self._emitters)
-            self._emitters.append(self._climber(rng) if climbing < CLIMBERS else self._steerer(rng))
+            self._emitters.append(self._climber(rng) if climbing < options.climbers else self._steerer(rng))
+
+    def _start_first_emitters(self, children: list[Candidate], rng: random.Random) -> None:
+        """Each on a random genome of its own, since a first gait is rarely the best."""
+        options = self.options
+        settings = self._emitter_settings(options.first_sigma, options.first_samples, options.first_patience)
+        input_means = np.mean([child.tally.observations for child in children], axis=0)
+        for child in heapq.nlargest(options.emitters, children, key=lambda child: child.fitness):
+            network, scale = child.individual.network, options.first_scale
+            base = self._base(replace(network, weights=scale * network.weights, biases=scale * network.biases), None)
+            self._emitters.append(Emitter.start(options, base, input_means, settings, None, rng))
 
     def _climber(self, rng: random.Random) -> Emitter:
-        parent = self.champion()
-        base = self._base(parent.individual.network, "CMA", parent.individual.id)
-        return Emitter.start(base, parent.tally.observations, CLIMBING, None, rng)
+        options, parent = self.options, self.finalists()[0]
+        settings = self._emitter_settings(options.climbing_sigma, options.climbing_samples, options.climbing_patience)
+        base = self._base(parent.individual.network, parent.individual.id)
+        return Emitter.start(options, base, parent.tally.observations, settings, None, rng)
 
     def _steerer(self, rng: random.Random) -> Emitter:
-        goal, parent = choose_goal(self.archive, self._race.span, self._attempts, rng)
+        options = self.options
+        goal, parent = choose_goal(self.archive, self._race.reward_range, self._attempts, options, rng)
         self._attempts[goal] += 1
 
         def gap(network: Network) -> float:
-            x, y = (axis(network, parent.tally) for axis in self.axes)
+            x, y = (descriptor.share(network, parent.tally) for descriptor in self.placer.descriptors)
             return distance((x, y), goal, self.archive.grid)
 
-        network = rewire_toward(parent, gap, first_node_id(self._next_key, self.config.genome_config), rng)
+        network = rewire_toward(parent, gap, first_node_id(self._next_key, self.config.genome_config), options, rng)
         origin = "CMA" if network is parent.individual.network else "rewiring + CMA"
-        return Emitter.start(
-            self._base(network, origin, parent.individual.id), parent.tally.observations, STEERING, goal, rng
-        )
+        settings = self._emitter_settings(options.steering_sigma, options.steering_samples, options.steering_patience)
+        base = self._base(network, parent.individual.id, origin)
+        return Emitter.start(options, base, parent.tally.observations, settings, goal, rng)
 
-    def _base(self, network: Network, origin: str, parent: int | None) -> Individual:
+    def _emitter_settings(self, sigma: float, samples: int, patience: int) -> EmitterSettings:
+        genes = self.config.genome_config
+        reach = (genes.weight_max_value - genes.weight_min_value) / 2
+        return EmitterSettings(sigma, samples, patience, least_scale=min(reach, 1.0) or 1.0)
+
+    def _base(self, network: Network, parent: int | None, origin: str = "CMA") -> Individual:
         self._next_key += 1
         return Individual(self._next_key - 1, network, self.generation, origin, parent)
 
     def state(self) -> dict[str, Any]:
         return super().state() | {
-            "counters": [self._next_key, self._seeds_used],
-            "race": [self._race.span, self._race.entrants, self._race.contenders],
+            "next_key": self._next_key,
+            "seeds_used": self._seeds_used,
+            "reward_range": self._race.reward_range,
+            "entrants": self._race.entrants,
+            "contenders": self._race.contenders,
             "emitters": [emitter.state() for emitter in self._emitters],
-            "attempts": [[*cell, count] for cell, count in self._attempts.items()],
+            "attempts": [{"cell": cell, "count": count} for cell, count in self._attempts.items()],
         }
 
-    def restore(self, state: dict[str, Any]) -> None:
+    def restore(self, state: Mapping[str, Any]) -> None:
         super().restore(state)
-        self._next_key, self._seeds_used = state["counters"]
-        self._race.span, self._race.entrants, self._race.contenders = state["race"]
-        self._emitters = [Emitter.restore(emitter) for emitter in state["emitters"]]
-        self._attempts = Counter({(x, y): count for x, y, count in state["attempts"]})
+        self._next_key = state["next_key"]
+        self._seeds_used = state["seeds_used"]
+        self._race.reward_range = state["reward_range"]
+        self._race.entrants = state["entrants"]
+        self._race.contenders = state["contenders"]
+        self._emitters = [Emitter.restore(self.options, emitter) for emitter in state["emitters"]]
+        self._attempts = Counter({(tried["cell"][0], tried["cell"][1]): tried["count"] for tried in state["attempts"]})

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -10,9 +11,10 @@ from neatscope.genomes.network import Floats, Link, Network, Wiring, reachable
 from neatscope.modularity.measures import live_partition
 from neatscope.tasks.descriptors import MAX_HIDDEN
 
-NEW_WEIGHT = 0.05
+NEW_WEIGHT = 0.05  # the deviation of a new link's weight
 MOST_SPLITS = 2  # A split raises Q almost for free, and would crowd pruning out.
-ISO_SIGMA, LINE_SIGMA = 0.02, 0.2
+ISO_SIGMA = 0.02  # of a blend's noise in each weight
+LINE_SIGMA = 0.2  # of its step along the line between the two parents
 
 
 class Draft:
@@ -105,6 +107,13 @@ class Draft:
 def single_precision(numbers: Floats) -> Floats:
     """Such numbers take half the room in a run file."""
     return numbers.astype(np.float32).astype(float)
+
+
+def within_bounds(network: Network, genes: Any) -> Network:
+    """With its weights and biases clipped to the limits of a neat-python genome configuration."""
+    weights = np.minimum(np.maximum(network.weights, genes.weight_min_value), genes.weight_max_value)
+    biases = np.minimum(np.maximum(network.biases, genes.bias_min_value), genes.bias_max_value)
+    return Network(network.wiring, weights, biases, network.responses)
 
 
 EDITS: dict[str, Callable[[Draft], None]] = {
