@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import neatscope
-from support import PATIENCE
+from support import DATA, PATIENCE, refusal
 from terminal import Terminal
 
 
@@ -20,6 +20,7 @@ command("verify first --episodes 2 --workers 2")
 for suffix in ("json", "py", "svg"):
     command(f"export first --best --out best.{suffix}")
     assert Path(f"best.{suffix}").stat().st_size
+assert "pip install" in refusal("import", DATA / "imports" / "layers-script.onnx", "--out", "net.json")
 with Terminal("watch", "first") as terminal:
     terminal.expect("finished")
     terminal.send(b"q")

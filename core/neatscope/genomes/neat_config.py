@@ -134,10 +134,6 @@ def paper_sections(options: Mapping[str, object]) -> Sections:
     }
 
 
-def parse_sections(text: str) -> Sections:
-    return _understand(_parse_ini(text)).sections
-
-
 def read_config(path: Path) -> ConfigFile:
     """Reads and checks a file. What belongs to the user's own script is ignored, with a notice."""
     written = _read_ini(path)
@@ -160,16 +156,11 @@ def read_shape(path: Path) -> Shape:
 
 def _read_ini(path: Path) -> Sections:
     text = read_bytes(path).decode("utf-8-sig", errors="replace")
-    with blaming(path):
-        return _parse_ini(text)
-
-
-def _parse_ini(text: str) -> Sections:
     parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=("#", ";"))
     try:
         parser.read_file(text.splitlines(), source="the file")
     except configparser.Error as error:
-        raise NeatscopeError(" ".join(str(error).split())[:200]) from error
+        raise NeatscopeError(f"{path}: {' '.join(str(error).split()):.200}") from error
     return {name: {key: " ".join(value.split()) for key, value in parser.items(name)} for name in parser.sections()}
 
 

@@ -64,7 +64,8 @@ def imported_files(imported: Imported, source: Path, out: Path) -> Files:
     """If `out` ends in .json, the fittest network goes there. Otherwise `out` is a folder for all of them."""
 
     def text(found: Found) -> str:
-        return controller_json(found.network, {"origin": {"imported_from": source.name, **found.origin}})
+        origin = {"imported_from": source.name, **found.origin}
+        return controller_json(found.network, found.task_metadata | {"origin": origin})
 
     if out.suffix.lower() == ".json":
         return {out: partial(text, imported.networks[0])}

@@ -11,6 +11,7 @@ class Found:
     name: str  # fit for a file, and unique among the networks of its source
     network: Network
     origin: dict[str, Any] = field(default_factory=dict)
+    task_metadata: dict[str, Any] = field(default_factory=dict)  # what its controller file is to say of its task
 
 
 @dataclass(frozen=True)

@@ -159,6 +159,6 @@ def _silence(network: Network, outputs: set[int]) -> Network:
     """The same connections, and so the same modules, but these outputs are always 0."""
     activations, biases, responses = list(network.wiring.activations), network.biases.copy(), network.responses.copy()
     for position in map(network.wiring.neurons.index, outputs):
-        activations[position] = "clamped"
+        activations[position] = "relu"
         biases[position] = responses[position] = 0.0
     return Network(replace(network.wiring, activations=tuple(activations)), network.weights, biases, responses)

@@ -1,5 +1,6 @@
 """Multilayer perceptrons in ONNX, as PyTorch and Stable-Baselines3 write them."""
 
+import json
 import math
 from collections.abc import Callable
 from pathlib import Path
@@ -33,9 +34,12 @@ _FLOATS = (onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE, onnx.TensorProto.FLO
 def read_onnx(path: Path) -> Imported:
     """The network that computes the graph's first output."""
     try:
-        graph = onnx.load(path, format="protobuf").graph
+        model = onnx.load(path, format="protobuf")
+        graph = model.graph
         tensors: dict[str, Any] = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
-        result = graph.output[0].name
+        own = next((dict(json.loads(entry.value)) for entry in model.metadata_props if entry.key == "neatscope"), {})
+        # In neatscope's own exports, the second output is the network's, before it is turned into an action.
+        result = graph.output[1 if own else 0].name
     except Exception as error:  # protobuf's, onnx's and the system's
         raise NeatscopeError(
             f"it cannot be read as ONNX ({one_line(error):.120}); if a .data file was exported with it, keep the two "
@@ -56,13 +60,16 @@ def read_onnx(path: Path) -> Imported:
         tensors[node.output[0]] = _apply(node, perceptron, tensors)
 
     notices = []
-    if len(graph.output) > 1:
+    if len(graph.output) > 1 and not own:
         notices.append(f"only the first of the graph's {len(graph.output)} outputs is imported")
     if scores != result:
         notices.append("the last Softmax or ArgMax is left out; the largest output is the choice")
     if any(node.op_type == "LeakyRelu" for node in nodes):
         notices.append("each LeakyRelu unit became two relu neurons, which changes Q")
-    return Imported([Found("network", perceptron.network(tensors[scores]))], notices)
+    network = perceptron.network(tensors[scores])
+    is_squashed = {"tanh", "sigmoid"}.issuperset(network.wiring.activations[: len(network.wiring.outputs)])
+    outputs_as_actions = {} if is_squashed else {"actions": {"output_range": None}}
+    return Imported([Found("network", network, task_metadata=own or outputs_as_actions)], notices)
 
 
 def _before_the_choice(result: str, makers: dict[str, onnx.NodeProto]) -> str:

@@ -7,9 +7,10 @@ import pytest
 from onnx import helper, numpy_helper
 
 from neatscope import NeatscopeError
+from neatscope.analysis.controller import Controller
 from neatscope.genomes.neat_adapter import reference_network
 from neatscope.importers.files import import_networks
-from support import DATA
+from support import DATA, cli
 
 IMPORTS = DATA / "imports"
 
@@ -35,6 +36,12 @@ def test_pytorch_s_and_stable_baselines_files_compute_the_same(exporter):
 def test_a_policy_keeps_its_units_and_leaves_its_critic():
     wiring = import_networks(IMPORTS / "ppo-box-script.onnx").networks[0].network.wiring
     assert (len(wiring.hidden), len(wiring.links)) == (6 + 5, 3 * 6 + 6 * 5 + 5)
+
+
+def test_a_linear_output_is_the_action_itself():
+    cli("import", IMPORTS / "ppo-box-script.onnx", "--out", "policy.json")
+    actions = Controller.of_file(Path("policy.json"), "Pendulum-v1").task.actions
+    assert [actions([output]).item() for output in (0.5, 1.5, 3.0)] == [0.5, 1.5, 2.0]
 
 
 def model(*steps, width=3, **constants):

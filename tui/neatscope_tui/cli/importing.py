@@ -1,14 +1,13 @@
 """The command that brings in networks from other programs."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from neatscope.errors import NeatscopeError
-from neatscope.reading import printable
 from neatscope_tui.cli import options as o
+from neatscope_tui.cli.output import print_notices, print_text
 
 commands = typer.Typer()
 
@@ -32,7 +31,6 @@ def import_(
     notices = list(imported.notices)
     if len(written) < len(imported.networks):
         notices.append(f"this is the fittest of {len(imported.networks)} networks; a folder as --out takes all")
-    for notice in notices:
-        print(f"neatscope: {notice}", file=sys.stderr)
+    print_notices(notices)
     for path in written:
-        print(printable(str(path)))
+        print_text(path)
