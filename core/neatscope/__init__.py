@@ -22,6 +22,7 @@ _HOMES = {
     "importers.files": ("import_networks",),
     "modularity.chance": ("against_chance",),
     "modularity.measures": ("partition", "live_partition", "optimised_partition", "weighted_partition"),
+    "reporter": ("Reporter",),
     "runs.reader": ("Run",),
     "runs.records": ("Elite",),
     "search.method": ("Method", "MethodOptions"),

@@ -30,6 +30,7 @@ from neatscope.modularity.measures import live_partition as live_partition
 from neatscope.modularity.measures import optimised_partition as optimised_partition
 from neatscope.modularity.measures import partition as partition
 from neatscope.modularity.measures import weighted_partition as weighted_partition
+from neatscope.reporter import Reporter as Reporter
 from neatscope.runs.reader import Run as Run
 from neatscope.runs.records import Elite as Elite
 from neatscope.search.method import Method as Method
