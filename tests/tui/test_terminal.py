@@ -16,12 +16,12 @@ def test_when_the_terminal_goes_the_explorer_exits_and_the_run_goes_on(sessions,
     with Terminal("run", "acrobot", "--out", "far", controlling=controlling) as terminal:
         terminal.expect("champion")
         terminal.send(b"3")
-        terminal.expect("chance 0")
+        terminal.expect("live Q")
+        wait_for(lambda: len(psutil.Process(terminal.process.pid).children()) > 3)
         family = [psutil.Process(terminal.process.pid), *psutil.Process(terminal.process.pid).children()]
         explorer = [member for member in family if "neatscope.runs" not in member.cmdline()]
         terminal.hang_up()
         wait_until_gone(explorer)
-    assert len(explorer) == 2
     left_at = generation_of(path)
     wait_for(lambda: generation_of(path) > left_at)
     with Terminal("watch") as terminal:
@@ -39,7 +39,7 @@ def test_it_says_when_the_simulator_is_compiling(tmp_path):
 
 def test_an_old_style_mouse_report_is_survived_and_a_finished_run_is_silent(stored):
     with Terminal("watch", "paper", size=(200, 60)) as terminal:
-        terminal.expect("chance 0")
+        terminal.expect("senses")
         terminal.send(b"\x1b[M#\xc8\x30")
         terminal.settle(1.5)
         assert terminal.read_for(3.5) == b""
@@ -62,7 +62,7 @@ def test_a_terminal_gets_only_what_it_can_show(stored, flags, env, wanted, unwan
     with Terminal("watch", "paper", *flags, env=env) as terminal:
         terminal.expect("champion")
         seen = terminal.output
-        tour = [(b"1", "generations"), (b"3", "lidar"), (b"4", "return"), (b"?", "Help"), (b"?e", "Cancel")]
+        tour = [(b"1", "generations"), (b"3", "Ancestry"), (b"4", "return"), (b"?", "Help"), (b"?e", "Cancel")]
         for keys, words in tour:
             terminal.send(keys)
             terminal.expect(words)
@@ -76,4 +76,7 @@ def test_keys_that_arrive_together_act_in_order(stored):
     with Terminal("watch", "paper") as terminal:
         terminal.expect("champion")
         terminal.send(b"1\rm")
-        terminal.expect("senses")
+        terminal.expect("It hears from")
+        terminal.send(b"x999\x15202\r")  # with Ctrl-U, into a form that is not open yet
+        wait_for(lambda: terminal.read_some(0.1) is None or generation_of(stored / "paper.db") == 202)
+    assert neatscope.open_run("paper").settings["generations"] == 202

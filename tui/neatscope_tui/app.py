@@ -1,35 +1,45 @@
-"""The explorer."""
+"""The explorer: it opens screens, and answers the messages that they send up."""
 
 import os
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
-from textual.app import App, SystemCommand
+from textual import on, work
+from textual.app import SystemCommand
 from textual.binding import ActiveBinding, Binding, BindingType
 from textual.filter import LineFilter
 from textual.screen import Screen
 
+from neatscope import sessions
+from neatscope.analysis.controller import Controller
 from neatscope.errors import NeatscopeError, one_line
-from neatscope.exports.controller import Controller
 from neatscope.reading import printable
 from neatscope.runs.folder import example_sessions, own_sessions
 from neatscope.runs.reader import Run
-from neatscope_tui import palette, sessions, terminal_faults
-from neatscope_tui.assistant import Assistant
+from neatscope_tui import messages, palette, terminal_faults
+from neatscope_tui.background import Background
+from neatscope_tui.dialogs.help import HelpDialog
+from neatscope_tui.key_order import OrderedKeysApp
+from neatscope_tui.panes.pane import ROOMY, WIDE
 from neatscope_tui.screens.run import RunScreen
+from neatscope_tui.screens.runs import RunsScreen
 from neatscope_tui.screens.session import SessionScreen
-from neatscope_tui.widgets.banner import Banner
+from neatscope_tui.widgets.themed import Themed
 
-Result = TypeVar("Result")
-EXAMPLE_WORDS = "Press 4 to watch this elite, or Esc to start a run of your own."
+EXAMPLE_WORDS = (
+    "Each cell holds an evolved walker. Enter shows how this one works, 4 how it walks, and ? what the words mean. "
+    "Esc leads to runs of your own."
+)
+NOTICE_SECONDS = 8
+ERROR_SECONDS = 12
 
 
-class Explorer(App[None]):
+class Explorer(OrderedKeysApp):
     TITLE = "neatscope"
     CSS_PATH = "styles.tcss"
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-roomy"), (150, "-wide")]  # noqa: RUF012 - Textual's own type
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (ROOMY, "-roomy"), (WIDE, "-wide")]  # noqa: RUF012 - Textual's own type
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("question_mark", "help", "help"),
         Binding("q", "quit", "quit", tooltip="quit; runs go on"),
@@ -45,160 +55,139 @@ class Explorer(App[None]):
         super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self._subject, self._ascii_only = subject, ascii_only
         self._ascii_filter = terminal_faults.AsciiFilter()
-        self._few_colours = (
-            self.no_color or self.console.color_system not in ("truecolor", "256")
-            if few_colours is None
-            else few_colours
-        )
-        self._trusted = {subject.task.env_id} if isinstance(subject, Controller) else set()  # The user typed that one.
-        self.analyst, self.recorder, self._labourer = Assistant(), Assistant(), Assistant()
-        self.activity = ""
+        if few_colours is None:
+            few_colours = self.no_color or self.console.color_system not in ("truecolor", "256")
+        self._theme_prefix = "ansi-" if few_colours else ""
+        self._background = Background()
+        self._activity = ""
         self.fault: Exception | None = None
-        self.export_format = "json"  # the last one used
         self.animation_level = "none"
         for theme in (palette.DARK, palette.LIGHT):
             self.register_theme(theme)
-        self.theme = "ansi-dark" if self._few_colours else "dark"
+        self.theme = f"{self._theme_prefix}dark"
 
     @property
-    def palette(self) -> palette.Palette:
-        return palette.make_palette(
-            dark=self.current_theme.dark, ansi=self.current_theme.ansi, ascii_only=self._ascii_only
-        )
+    def _palette(self) -> palette.Palette:
+        theme = self.current_theme
+        return palette.make_palette(dark=theme.dark, ansi=theme.ansi, ascii_only=self._ascii_only)
 
     def get_theme_variable_defaults(self) -> dict[str, str]:
         return {"frame": "ansi_default"}
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        return [*super().get_line_filters(), *[self._ascii_filter] * self._ascii_only]
+        return [*super().get_line_filters(), *([self._ascii_filter] if self._ascii_only else [])]
 
     def get_key_display(self, binding: Binding) -> str:
         return "enter" if binding.key == "enter" else super().get_key_display(binding)
 
-    def on_mount(self) -> None:
-        if self._subject:
-            self.open(self._subject)
+    async def on_mount(self) -> None:
+        if isinstance(self._subject, Controller):
+            await self._push(RunScreen(self._subject, self._background))
+        elif self._subject:
+            await self._open(messages.Open(self._subject))
         elif (examples := example_sessions()) and not own_sessions():
-            self.open(examples[0])
-            self.announce(EXAMPLE_WORDS, title="An example run")
+            await self._open(messages.Open(examples[0]))
+            self._announce(messages.Notice(EXAMPLE_WORDS, "An example run"))
         if len(self.screen_stack) == 1:
-            self.go_back()
+            await self._push(RunsScreen(self._background))
 
     def on_unmount(self) -> None:
-        for assistant in (self.analyst, self.recorder, self._labourer):
-            assistant.close()
+        self._background.close()
 
-    def open(self, subject: Path | Controller) -> None:
+    def _dressed(self, screen: SessionScreen) -> SessionScreen:
+        screen.palette, screen.banner.activity = self._palette, self._activity
+        return screen
+
+    async def _push(self, screen: SessionScreen) -> None:
+        await self.push_screen(self._dressed(screen))
+
+    @on(messages.Open)
+    async def _open(self, message: messages.Open) -> None:
         try:
-            session = subject if isinstance(subject, Controller) else sessions.open_session(subject)
+            session = sessions.open_session(message.path)
         except (NeatscopeError, OSError) as error:
-            self.complain(error)
+            self._complain(messages.Failed(error))
             return
-        if isinstance(session, Run | Controller):
-            self.push_screen(RunScreen(session))
+        if isinstance(session, Run):
+            await self._push(RunScreen(session, self._background))
         else:
-            from neatscope_tui.screens.study import StudyScreen
+            from neatscope_tui.screens.study import StudyScreen  # Its statistics are slow to import.
 
-            self.push_screen(StudyScreen(session))
+            await self._push(StudyScreen(session, self._background))
 
-    def go_back(self) -> None:
+    @on(messages.OpenComparison)
+    async def _open_comparison(self, message: messages.OpenComparison) -> None:
+        from neatscope_tui.screens.study import StudyScreen
+
+        await self._push(StudyScreen(message.paths, self._background))
+
+    @on(messages.Back)
+    async def _go_back(self) -> None:
         """Behind every screen lies the list of runs, even if the explorer was opened straight onto one."""
-        from neatscope_tui.screens.runs import RunsScreen
-
         if len(self.screen_stack) > 2:
-            self.pop_screen()
-        elif len(self.screen_stack) == 2:
-            self.switch_screen(RunsScreen())
+            await self.pop_screen()
         else:
-            self.push_screen(RunsScreen())
+            await self.switch_screen(self._dressed(RunsScreen(self._background)))
 
-    def announce(self, words: str, *, title: str = "") -> None:
-        self.notify(printable(words), title=printable(title), timeout=7, markup=False)
+    @on(messages.Notice)
+    def _announce(self, message: messages.Notice) -> None:
+        self.notify(printable(message.words), title=printable(message.title), timeout=NOTICE_SECONDS, markup=False)
 
-    def complain(self, error: BaseException) -> None:
-        self.notify(printable(one_line(error)), severity="error", timeout=12, markup=False)
+    @on(messages.Failed)
+    def _complain(self, message: messages.Failed) -> None:
+        """Any other error is a fault of the explorer's own."""
+        if not isinstance(message.error, NeatscopeError | OSError):
+            raise message.error
+        self.notify(printable(one_line(message.error)), severity="error", timeout=ERROR_SECONDS, markup=False)
 
-    def attempt(self, work: Awaitable[object]) -> None:
-        """Goes on whichever screen is open. A failure becomes a message."""
+    @on(messages.StartJob)
+    def _start_job(self, message: messages.StartJob) -> None:
+        self._do_job(message)
 
-        async def guarded() -> None:
-            try:
-                await work
-            except (NeatscopeError, OSError) as error:
-                self.complain(error)
-
-        self.run_worker(guarded())
-
-    async def run_chore(self, words: str, work: Callable[[], Result]) -> Result:
-        """Its progress shows in the top line."""
-
-        def show(activity: str) -> None:
-            self.activity = activity
-            for screen in self.screen_stack:
-                for banner in screen.query(Banner):
-                    banner.redraw()
-
-        show(f"{words}…")
+    @work
+    async def _do_job(self, job: messages.StartJob) -> None:
+        self._show_activity(f"{job.activity}…")
         try:
-            return await self._labourer.call(work, show)
+            outcome = await self._background.commands.run_with_progress(job.job, self._show_activity)
+            self._announce(messages.Notice(outcome, job.title))
+        except (NeatscopeError, OSError) as error:
+            self._complain(messages.Failed(error))
         finally:
-            show("")
+            self._show_activity("")
 
-    def trust(self, names: Iterable[str]) -> None:
-        self._trusted.update(names)
-
-    def trusts(self, names: Iterable[str]) -> bool:
-        """Only a name with a colon imports anything."""
-        return all(":" not in name or name in self._trusted for name in names)
-
-    async def consents(self, names: Sequence[str]) -> bool:
-        """Asks before running code that a file names."""
-        from neatscope_tui.dialogs.dialog import Question
-
-        listed = ", ".join(dict.fromkeys(names))
-        words = f"This imports and runs {listed}, which the file names. Allow it only if you trust that code."
-        if not self.trusts(names) and await Question("Run this code?", words, "Run it").ask(self):
-            self.trust(names)
-        return self.trusts(names)
-
-    def with_consent(self, names: Sequence[str], action: Callable[[], object]) -> None:
-        async def ask() -> None:
-            if await self.consents(names):
-                action()
-
-        self.attempt(ask())
+    def _show_activity(self, words: str) -> None:
+        self._activity = words
+        for screen in self.screen_stack:
+            if isinstance(screen, SessionScreen):
+                screen.banner.activity = words
 
     def _actions(self, screen: Screen[object]) -> dict[str, list[ActiveBinding]]:
-        """What the keys of a screen do, leaving out Textual's own."""
+        """The keys of a screen by what they do, leaving out those of Textual's own classes."""
         actions: dict[str, list[ActiveBinding]] = {}
         for active in screen.active_bindings.values():
-            effect = active.binding.tooltip or active.binding.description
-            if effect[:1].islower() and not active.binding.system and active.binding.key != "ctrl+q":
-                actions.setdefault(effect, []).append(active)
+            if not active.binding.system and active.binding.action in _own_actions(type(active.node)):
+                actions.setdefault(active.binding.tooltip or active.binding.description, []).append(active)
         return actions
 
-    def action_help(self) -> None:
-        from neatscope_tui.dialogs.help import HelpDialog
+    def _key_name(self, active: ActiveBinding) -> str:
+        return self.get_key_display(Binding(active.binding.key, ""))
 
+    async def action_help(self) -> None:
         if isinstance(screen := self.screen, SessionScreen):
-            keys = [
-                (" ".join(self.get_key_display(Binding(active.binding.key, "")) for active in bound), effect)
-                for effect, bound in self._actions(self.screen).items()
-            ]
-            self.push_screen(HelpDialog(screen.help_text(), keys))
+            actions = self._actions(self.screen).items()
+            keys = [(" ".join(map(self._key_name, bound)), effect) for effect, bound in actions]
+            await screen.open_dialog(HelpDialog(*screen.help(), keys))
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
         for effect, (active, *_) in self._actions(screen).items():
-            key = self.get_key_display(Binding(active.binding.key, ""))
-            yield SystemCommand(
-                effect.capitalize(), f"key: {key}", partial(self.run_action, active.binding.action, active.node)
-            )
+            action = partial(self.run_action, active.binding.action, active.node)
+            yield SystemCommand(effect[:1].upper() + effect[1:], f"key: {self._key_name(active)}", action)
 
     def action_switch_theme(self) -> None:
-        self.theme = "ansi-" * self._few_colours + ("light" if self.current_theme.dark else "dark")
+        self.theme = self._theme_prefix + ("light" if self.current_theme.dark else "dark")
         for screen in self.screen_stack:
-            if isinstance(screen, SessionScreen):
-                screen.restyle()
+            if isinstance(screen, Themed):
+                screen.palette = self._palette
 
     def _handle_exception(self, error: Exception) -> None:
         """Textual would print a traceback. `run_explorer` raises the error again, for the one-line message."""
@@ -207,6 +196,11 @@ class Explorer(App[None]):
             super()._handle_exception(error)
         else:
             self.exit(return_code=1)
+
+
+def _own_actions(kind: type) -> set[str]:
+    ours = (base for base in kind.__mro__ if base.__module__.startswith(__package__))
+    return {binding.action for base in ours for binding in vars(base).get("BINDINGS", ())}
 
 
 def run_explorer(subject: Path | Controller | None, *, ascii_only: bool) -> int:

@@ -49,7 +49,8 @@ _TO_ASCII: dict[int, str | int] = {
     **dict.fromkeys(range(0x2580, 0x25A0), "#"),
     **{0x2800 + dots: _braille_as_ascii(dots) for dots in range(256)},
     **str.maketrans("─━╸╺–−▔│┃▏▎▊▕▌▐▁▂▃▄▅▆▇", "-------||||||||__..-=="),
-    **str.maketrans("←→↑↓▶▼▲●○■◆·…±×↺✓", "<>^v>v^*o#*.~~x@v"),
+    **str.maketrans("▀▘▝▖▗▚▞┈", "\"'`..\\/."),
+    **str.maketrans("←→↑↓◀▶▼▲●○■□◆★·…±×↺✓✗≥≤", "<>^v<>v^*o#.MC.~~x@vx><"),
     ord("🔎"): "> ",
     ord("⭘"): "o",
 }

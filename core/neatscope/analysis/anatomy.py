@@ -1,7 +1,8 @@
 """A network's parts by name, module and depth, for drawings and tables."""
 
-from collections import Counter
+from collections.abc import Iterable
 from functools import cached_property
+from graphlib import TopologicalSorter
 
 from neatscope.genomes.network import Link, Network, reachable
 from neatscope.modularity.measures import live_partition, partition, summarise_modules
@@ -33,34 +34,49 @@ class Anatomy:
         self.live_nodes = {node for link in self.live_edges for node in link}
         self.partition = live_partition(network) if live else partition(network)
         self.module_of = self.partition.module_of()
-        self.modules = summarise_modules(wiring.live_edges if live else wiring.edges, self.partition)
+        self.links = wiring.live_edges if live else wiring.edges  # those that the modules are made of
+        self.modules = summarise_modules(self.links, self.partition)
 
     def members(self, module: int, kind: tuple[int, ...]) -> list[int]:
         """The module's nodes among `kind`, such as `wiring.outputs`."""
         return [node for node in kind if self.module_of.get(node) == module]
 
-    def by_module(self, nodes: tuple[int, ...]) -> list[int]:
+    def member_names(self, module: int, kind: tuple[int, ...]) -> list[str]:
+        return [self.names[node] for node in self.members(module, kind)]
+
+    def by_module(self, nodes: Iterable[int]) -> list[int]:
         return sorted(nodes, key=lambda node: self.module_of.get(node, len(self.modules)))
+
+    @cached_property
+    def crossings(self) -> dict[tuple[int, int], list[Link]]:
+        """The links from one module to another, by those two modules."""
+        crossings: dict[tuple[int, int], list[Link]] = {}
+        for source, target in self.links:
+            if self.module_of[source] != self.module_of[target]:
+                crossings.setdefault((self.module_of[source], self.module_of[target]), []).append((source, target))
+        return crossings
 
     @cached_property
     def columns(self) -> list[list[int]]:
         """Inputs, then hidden neurons by their longest path, then outputs. Links in cycles point back."""
-        hidden = set(self.wiring.hidden)
+        sources: dict[int, list[int]] = {node: [] for node in self.wiring.hidden}
         forward: list[Link] = []
         for source, target in self.wiring.edges:
-            if source in hidden and target in hidden and source not in reachable([target], forward):
+            among_hidden = source in sources and target in sources
+            if among_hidden and not (self.wiring.recurrent and source in reachable([target], forward)):
                 forward.append((source, target))
-        waiting = Counter(target for _, target in forward)
-        depths = dict.fromkeys(self.wiring.hidden, 0)
-        order = [node for node in depths if not waiting[node]]
-        for node in order:
-            for target in [target for source, target in forward if source == node]:
-                depths[target] = max(depths[target], depths[node] + 1)
-                waiting[target] -= 1
-                if not waiting[target]:
-                    order.append(target)
-        layers = [tuple(node for node in depths if depths[node] == depth) for depth in sorted(set(depths.values()))]
+                sources[target].append(source)
+        depths: dict[int, int] = {}
+        for node in TopologicalSorter(sources).static_order():
+            depths[node] = max((depths[source] + 1 for source in sources[node]), default=0)
+        layers = [[node for node in sources if depths[node] == depth] for depth in sorted(set(depths.values()))]
         return [self.by_module(nodes) for nodes in (self.wiring.inputs, *layers, self.wiring.outputs)]
+
+    @cached_property
+    def is_layered(self) -> bool:
+        """Whether every link goes from one of the columns to the next."""
+        column_of = {node: index for index, column in enumerate(self.columns) for node in column}
+        return all(column_of[target] == column_of[source] + 1 for source, target in self.wiring.edges)
 
     def positions(self) -> dict[int, tuple[float, float]]:
         """Each node's place in a unit square, with y going down."""

@@ -1,19 +1,20 @@
 """A dialog of fields."""
 
-from collections.abc import Iterator, Sequence
+import asyncio
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from textual import events, on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
-from textual.widget import Widget
 from textual.widgets import Input, Label, Static
 
 from neatscope.errors import NeatscopeError, one_line
 from neatscope_tui.dialogs.dialog import Dialog, Outcome
 from neatscope_tui.widgets.choice import Choice
-from neatscope_tui.widgets.drawing import plain
+from neatscope_tui.widgets.text import plain
 
 
 @dataclass(frozen=True)
@@ -43,12 +44,14 @@ class Form(Dialog[Outcome]):
         self._hint = Static(id="hint")
 
     def compose(self) -> ComposeResult:
-        keys = f"↑↓ field · ←→ choose · enter {self._accept.lower()} · esc cancel"
-        yield self.frame(self._heading, keys, *self._rows(), self._hint, self.buttons(self._accept))
-
-    def _rows(self) -> Iterator[Widget]:
-        for key, field in self.fields.items():
-            yield Container(Label(field.label), field.control, id=f"{key}-row", classes="field")
+        rows = [
+            Container(Label(plain(field.label)), field.control, id=f"{key}-row", classes="field")
+            for key, field in self.fields.items()
+        ]
+        keys = ["↑↓ field"] if len(rows) > 1 else []
+        keys += ["←→ choose"] if any(isinstance(field.control, Choice) for field in self.fields.values()) else []
+        keys += [f"enter {self._accept.lower()}", "esc cancel"]
+        yield self.frame(self._heading, " · ".join(keys), *rows, self._hint, self.buttons(self._accept))
 
     def value(self, key: str) -> str:
         return self.fields[key].control.value.strip()
@@ -57,14 +60,17 @@ class Form(Dialog[Outcome]):
         """Raises if a field is wrong. Otherwise it may return words to show in place of the field's own hint."""
         return ""
 
-    async def submit(self) -> Outcome | None:
-        """None keeps the form open."""
+    async def submit(self) -> Outcome:
+        """If it raises, the form stays open and says why."""
         raise NotImplementedError
 
     def _say(self, words: str, *, wrong: bool = False) -> None:
         self._hint.update(plain(words))
         self._hint.set_class(wrong, "wrong")
 
+    @on(Input.Changed)
+    @on(Choice.Changed)
+    @on(events.DescendantFocus)
     def _check(self) -> bool:
         field = self.fields.get(str(self.focused and self.focused.id))
         try:
@@ -74,27 +80,30 @@ class Form(Dialog[Outcome]):
             return False
         return True
 
-    def on_input_changed(self) -> None:
-        self._check()
-
-    on_choice_changed = on_descendant_focus = on_input_changed
-
-    def on_input_submitted(self) -> None:
-        self.action_accept()
-
-    def action_accept(self) -> None:
+    @on(Input.Submitted)
+    async def action_accept(self) -> None:
         if not self._busy and self._check():
             self._busy = True
             self._say("working…")
-            self.run_worker(self._finish())
+            self._finish()
 
+    @work
     async def _finish(self) -> None:
         try:
-            if (outcome := await self.submit()) is not None:
-                self.dismiss(outcome)
-            else:
-                self._check()
+            self.dismiss(await self.submit())
         except (NeatscopeError, OSError) as error:
             self._say(one_line(error), wrong=True)
         finally:
             self._busy = False
+
+
+class LineForm(Form[bool]):
+    """Asks for one line, and gives it to `use`, off the interface's thread."""
+
+    def __init__(self, title: str, accept: str, field: Field, use: Callable[[str], object]) -> None:
+        super().__init__(title, accept, [field])
+        self._use = use
+
+    async def submit(self) -> bool:
+        await asyncio.to_thread(self._use, self.value(*self.fields))
+        return True

@@ -1,29 +1,27 @@
-"""What a screen shows, and its keys."""
+"""What a screen's words mean, what it shows, and its keys."""
 
-from collections.abc import Sequence
-from typing import ClassVar
+from collections.abc import Iterable, Sequence
 
+from rich.console import RenderableType
 from rich.table import Table
-from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-from textual.widgets import Static
 
-from neatscope_tui.dialogs.dialog import Dialog
-from neatscope_tui.widgets.drawing import explorer_of, plain
+from neatscope_tui.dialogs.dialog import Page
+from neatscope_tui.phrases import GLOSSARY
+from neatscope_tui.widgets.text import plain
 
 
-class HelpDialog(Dialog[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark,q,enter", "cancel", "close", show=False)]
-    AUTO_FOCUS = "#box"
+class HelpDialog(Page):
+    def __init__(self, words: str, terms: Sequence[str], keys: Sequence[tuple[str, str]]) -> None:
+        super().__init__("Help")
+        self._words, self._terms, self._keys = words, terms, keys
 
-    def __init__(self, words: str, keys: Sequence[tuple[str, str]]) -> None:
-        super().__init__()
-        self._words, self._keys = words, keys
+    def paragraphs(self) -> Sequence[RenderableType]:
+        meanings = [(term, GLOSSARY[term]) for term in self._terms]
+        return [plain(self._words), self._table(meanings), self._table(self._keys)]
 
-    def compose(self) -> ComposeResult:
+    def _table(self, rows: Iterable[tuple[str, str]]) -> Table:
         table = Table.grid(padding=(0, 2))
-        for key, effect in self._keys:
-            table.add_row(plain(key, explorer_of(self).palette.accent), plain(effect))
-        box = self.frame("Help", "↑↓ scroll · esc close", Static(plain(self._words), id="words"), Static(table))
-        box.can_focus = True
-        yield box
+        table.add_column(no_wrap=True)
+        for name, meaning in rows:
+            table.add_row(plain(name, self.palette.accent), plain(meaning))
+        return table

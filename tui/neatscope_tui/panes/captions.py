@@ -1,97 +1,121 @@
-"""What the inspector says about a network."""
+"""What the panes say about a network."""
 
-from rich.style import Style
+import sys
+from collections.abc import Mapping
+
 from rich.text import Text
 
 from neatscope.analysis.anatomy import Anatomy, module_label
-from neatscope.analysis.lesions import Lesion
-from neatscope.modularity.chance import Chance
+from neatscope.genomes.network import Link
+from neatscope.modularity.chance import BEYOND_CHANCE
 from neatscope.modularity.measures import live_partition, partition
-from neatscope.runs.records import Ancestor, Elite
-from neatscope_tui import wording
+from neatscope.runs.records import ChanceLevel, Elite
+from neatscope_tui import phrases, wording
 from neatscope_tui.palette import Palette
-from neatscope_tui.widgets.drawing import join, plain
-from neatscope_tui.widgets.table import Cells, Column
+from neatscope_tui.panes.measures import descriptors_of
+from neatscope_tui.panes.pane import RunState, Subject
+from neatscope_tui.widgets.text import BOLD, join, listed, plain
 
-MODULE_COLUMNS = (
-    Column("", 2),
-    Column("drives", 21, stretch=True),
-    Column("inputs", 6, right=True, spare=2),
-    Column("hidden", 6, right=True, spare=3),
-    Column("own/cut", 7, right=True, spare=1),
-    Column("of Q", 5, right=True),
-    Column("silenced", 9, right=True),
-    Column("vs random", 10, right=True),
-    Column("senses", 20, spare=4, stretch=True),
-)
-ANCESTRY_COLUMNS = (
-    Column("born", 7, right=True),
-    Column("made by", 21, stretch=True),
-    Column("Q", 5, right=True),
-    Column("live Q", 6, right=True),
-    Column("hidden", 6, right=True),
-    Column("links", 5, right=True),
-)
+LABEL_WIDTH = 8
 
 
-def ancestry_row(one: Ancestor) -> Cells:
-    return f"{one.born:,}", one.origin, f"{one.q:.3f}", f"{one.live_q:.3f}", str(one.hidden), str(one.connections)
+def chance_text(level: ChanceLevel | None, palette: Palette, *, short: bool) -> Text:
+    beyond = level is not None and (level.z or 0.0) >= BEYOND_CHANCE
+    return plain(phrases.chance(level, short=short), palette.good if beyond else "")
 
 
-def _silenced(lesion: Lesion) -> str:
-    return f"{lesion.change.reward:+.0f} ± {lesion.change.error:.0f}"
+def scores(elite: Elite, *, short: bool) -> dict[str, str]:
+    """Its reward, and where there can be one, its reward on unseen episodes."""
+    task, written = elite.run.task, phrases.compact if short else str
+    found = {task.reward_name: written(elite.score) if elite.score.episodes else "not kept"}
+    if elite.held_out:
+        found["held out"] = written(elite.held_out) if short else wording.held_out(elite)
+    elif task.noisy and task.can_play:
+        found["held out"] = "press v to verify" if elite.holds_cell else "not scored"
+    return found
 
 
-class Captions:
-    def __init__(self, anatomy: Anatomy, palette: Palette) -> None:
-        self._anatomy, self._wiring, self._palette = anatomy, anatomy.wiring, palette
+def facts(elite: Elite, level: ChanceLevel | None, palette: Palette, *, short: bool) -> dict[str, Text]:
+    """An elite's figures, by their labels."""
+    found = {label: plain(words) for label, words in scores(elite, short=short).items()}
+    found["live Q"] = plain(f"{elite.live_q:.2f}") + plain(f"  (Q {elite.q:.2f})", palette.muted)
+    found["modular?"] = chance_text(level, palette, short=short)
+    for measure in descriptors_of(elite.run):
+        value = measure.value(elite, {})
+        found[measure.name] = plain("" if value is None else measure.written(value))
+    found["size"] = plain(f"{wording.plural(elite.connections, 'link')}, {elite.hidden} hidden")
+    found["made by"] = plain(phrases.origin(elite.origin))
+    found["born"] = plain(f"in generation {elite.born:,}")
+    return found
 
-    def _names(self, module: int, kind: tuple[int, ...]) -> str:
-        return ", ".join(self._anatomy.names[node] for node in self._anatomy.members(module, kind))
 
-    def summary(self, elite: Elite | None, chance: Chance | None, width: int) -> list[Text]:
-        """Where it is from and how it scores; how modular it is; and which module drives what."""
-        anatomy, muted = self._anatomy, self._palette.muted
-        where, scores = anatomy.task.name, []
-        if elite:
-            where = "cell {},{}".format(*elite.cell) if elite.cell else f"born in gen {elite.born:,}"
-            scores = [plain(elite.score), plain(wording.fitted(f"held out {wording.held_out(elite)}", width), muted)]
-        measures = [f"Q {partition(anatomy.network).q:.2f}", f"live Q {live_partition(anatomy.network).q:.2f}"]
-        measures[anatomy.live] += f" ({wording.chance(chance) if chance else 'chance …'})"
-        size = plain(wording.size(len(self._wiring.hidden), len(anatomy.weights)), muted)
-        drives = [
-            plain(f"{module_label(index)} → {outputs}", self._palette.module(index))
-            for index in range(len(anatomy.modules))
-            if (outputs := self._names(index, self._wiring.outputs))
+def labelled(facts: Mapping[str, Text], palette: Palette) -> list[Text]:
+    """A line for each, with the values lined up after all but the longest labels."""
+    return [join([plain(label.ljust(LABEL_WIDTH), palette.muted), words]) for label, words in facts.items()]
+
+
+def who_drives_what(anatomy: Anatomy, palette: Palette, width: int = sys.maxsize) -> list[Text]:
+    """Such as `A → left hip, right hip`, for each module that holds an output. Long ones are stacked."""
+    lines = []
+    for index in range(len(anatomy.modules)):
+        head, outputs = f"{module_label(index)} → ", anatomy.member_names(index, anatomy.wiring.outputs)
+        parts = [", ".join(outputs)] if outputs and len(head + ", ".join(outputs)) <= width else outputs
+        lines += [
+            plain((" " * len(head) if line else head) + part, palette.module(index)) for line, part in enumerate(parts)
         ]
-        return [join([plain(where, Style(bold=True)), *scores]), join([*map(plain, measures), size]), join(drives)]
+    return lines
 
-    def module_row(self, index: int, lesion: Lesion | None) -> Cells:
-        module, wiring = self._anatomy.modules[index], self._wiring
-        return (
-            plain(module_label(index), self._palette.module(index) + Style(bold=True)),
-            self._names(index, wiring.outputs) or "–",
-            *(str(len(self._anatomy.members(index, kind))) for kind in (wiring.inputs, wiring.hidden)),
-            f"{module.inner}/{module.outer}",
-            f"{module.q_share:.2f}",
-            _silenced(lesion) if lesion else "…",
-            f"{lesion.excess:+.0f} ± {lesion.excess_error:.0f}" if lesion else "…",
-            self._names(index, wiring.inputs) or "–",
-        )
 
-    def module(self, index: int, lesion: Lesion | None) -> list[Text]:
-        head = plain(f"module {module_label(index)}", self._palette.module(index))
-        effect = f"{lesion.verdict}; silenced {_silenced(lesion)}" if lesion else ""
-        return [join([head, plain(effect)]), plain(f"senses {self._names(index, self._wiring.inputs) or 'nothing'}")]
+def _figure(label: str, words: str, palette: Palette) -> Text:
+    return join([plain(label, palette.muted), plain(words)], " ")
 
-    def neuron(self, node: int) -> list[Text]:
-        """Its links in and out, the strongest first."""
-        anatomy, names = self._anatomy, self._anatomy.names
-        links = sorted(anatomy.weights.items(), key=lambda item: -abs(item[1]))
-        sources = [f"{names[source]} {weight:+.2f}" for (source, target), weight in links if target == node]
-        targets = [f"{names[target]} {weight:+.2f}" for (source, target), weight in links if source == node]
-        sides = [f"{word} {', '.join(ends)}" for word, ends in (("from", sources), ("to", targets)) if ends]
-        biases = dict(zip(self._wiring.neurons, anatomy.network.biases, strict=True))
-        title = f"{names[node]} (node {node}" + (f", bias {biases[node]:+.2f})" if node in biases else ")")
-        head = plain(title, self._palette.module(anatomy.module_of.get(node)))
-        return [join([head, plain(sides[0] if sides else "has no links")]), *map(plain, sides[1:])]
+
+def summary(subject: Subject, state: RunState, palette: Palette, *, short: bool) -> list[Text]:
+    """Where it is from and how it scores; how modular it is; and which module drives what."""
+    anatomy, elite = subject.anatomy, subject.elite
+    first = [plain(state.name_of(elite) if elite else f"a network for {anatomy.task.name}", BOLD)]
+    rewards = scores(elite, short=short) if elite else {}
+    for label, words in list(rewards.items())[-1 if short and elite and elite.held_out else 0 :]:
+        first.append(_figure(label, words, palette))
+    second = [
+        _figure("live Q", f"{live_partition(anatomy.network).q:.2f}", palette),
+        chance_text(state.chances.get(subject.genome), palette, short=short),
+        _figure("Q", f"{partition(anatomy.network).q:.2f}", palette),
+        plain(f"{wording.plural(len(anatomy.weights), 'link')}, {len(anatomy.wiring.hidden)} hidden", palette.muted),
+    ]
+    notices = [plain(notice, palette.accent) for notice in subject.controller.notices]
+    return [join(first), join(second), join(who_drives_what(anatomy, palette)), *notices]
+
+
+def describe_module(anatomy: Anatomy, index: int, effect: str, palette: Palette) -> list[Text]:
+    """What silencing it does, and what it is told by the other modules."""
+    heard = [
+        f"{module_label(source)} ({', '.join(dict.fromkeys(anatomy.names[node] for node, _ in links))})"
+        for (source, target), links in sorted(anatomy.crossings.items())
+        if target == index
+    ]
+    head = plain(f"module {module_label(index)}", palette.module(index) + BOLD)
+    return [join([head, plain(effect)]), plain(f"It hears from {'; '.join(heard) or 'no other module'}.")]
+
+
+def describe_neuron(
+    anatomy: Anatomy, node: int, weights: Mapping[Link, float], palette: Palette, width: int
+) -> list[Text]:
+    """Its links in and out, the strongest first, in three lines."""
+    names, links = anatomy.names, sorted(weights.items(), key=lambda item: -abs(item[1]))
+    sides = {
+        "from": [f"{names[source]} {weight:+.2f}" for (source, target), weight in links if target == node],
+        "to": [f"{names[target]} {weight:+.2f}" for (source, target), weight in links if source == node],
+    }
+    sides = {word: ends for word, ends in sides.items() if ends}
+    lines = [
+        _figure(f"{'' if number else word:4}", line, palette)
+        for word, ends in sides.items()
+        for number, line in enumerate(listed(ends, width - len("from") - 3, 2 // len(sides)))
+    ]
+    biases = dict(zip(anatomy.wiring.neurons, anatomy.network.biases, strict=True))
+    title = f"{names[node]} (node {node}" + (f", bias {biases[node]:+.2f})" if node in biases else ")")
+    return [
+        plain(title, palette.module(anatomy.module_of.get(node)) + BOLD),
+        *(lines or [plain("It has no live links.")]),
+    ]

@@ -1,199 +1,269 @@
 """How does this network work?"""
 
+import asyncio
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import ClassVar
 
 from rich.text import Text
+from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 
 from neatscope.analysis.anatomy import Anatomy
-from neatscope.analysis.lesions import Lesion, lesion_modules
 from neatscope.errors import NeatscopeError
-from neatscope.modularity.chance import Chance, against_chance
-from neatscope_tui.panes.captions import ANCESTRY_COLUMNS, MODULE_COLUMNS, Captions, ancestry_row
-from neatscope_tui.panes.pane import Pane, Selection
+from neatscope.genomes.network import Link
+from neatscope.runs.events import lineage
+from neatscope.runs.reader import Run
+from neatscope.runs.records import Elite
+from neatscope_tui import jobs
+from neatscope_tui.background import WorkerProcess
+from neatscope_tui.panes import captions, findings
+from neatscope_tui.panes.findings import Findings
+from neatscope_tui.panes.pane import NOT_TRUSTED, NOTHING_SELECTED, ROOMY, WIDE, Pane, Subject
+from neatscope_tui.widgets.blocks import Blocks
 from neatscope_tui.widgets.diagram import Diagram
-from neatscope_tui.widgets.drawing import Words, explorer_of, plain
+from neatscope_tui.widgets.drawing import Words
 from neatscope_tui.widgets.matrix import Matrix
-from neatscope_tui.widgets.network import NetworkView
+from neatscope_tui.widgets.network_view import NetworkView
+from neatscope_tui.widgets.strip import ViewStrip
 from neatscope_tui.widgets.table import Table
+from neatscope_tui.widgets.text import plain
+
+MODULES, WEIGHTS, INPUTS, TESTS, NETWORK, ANCESTRY = ("Modules", "Weights", "Inputs", "Tests", "Network", "Ancestry")
+DENSE_BELOW = 0.15  # the Q under which blocks would say little, so that a network opens on its weights
+FEWEST_DENSE_LINKS = 16
+MANY_NEURONS = 24  # from which the weights need a wide screen to themselves
 
 
 class InspectPane(Pane):
     HELP = (
-        "Letters are modules. Dimmed parts are dead: no path from an input to an output runs through them. "
-        "Chance is Q's mean over rewirings with the same degrees, and z is how many deviations above it this "
-        "network lies. In the module table, own/cut counts the links inside a module and those that cross its "
-        "edge; silenced is the change in reward with its neurons held at their means; and vs random is that "
-        "change less the one for random neurons of the same kinds, so that below zero the module matters."
+        "Each block is a module. A number between two blocks counts the links from one to the other. The tests "
+        "hold part of the network at its mean signal, and play unseen episodes: the links between modules, each "
+        "input, and each module. Dimmed parts are dead: no path from an input to an output runs through them."
     )
+    TERMS = ("module", "Q", "live Q", "z", "held out", "effective", "±")
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("tab", "next_view", "view", tooltip="network, weights, modules or ancestry", priority=True),
-        Binding("down,j", "walk(1)", "neuron", key_display="↑↓", tooltip="select the next neuron or row"),
+        Binding("tab", "turn(1)", "the next view", show=False, priority=True),
+        Binding("shift+tab", "turn(-1)", "the previous view", show=False, priority=True),
+        Binding("down,j", "walk(1)", "select", key_display="↑↓", tooltip="select the next neuron or row"),
         Binding("up,k", "walk(-1)", "select the previous neuron or row", show=False),
         Binding("right,l", "cross(1)", "the next layer", show=False),
         Binding("left,h", "cross(-1)", "the previous layer", show=False),
         Binding("m", "next_module", "module", tooltip="select the next module"),
-        Binding("enter", "screen.show_tab(4)", "replay", tooltip="watch this network play"),
-        Binding("d", "toggle_dead", "modules with or without the dead links", show=False),
-        Binding("a", "allow", "run the lesions, where that needs your consent", show=False),
+        Binding("enter", "open", "open", tooltip="inspect the selected ancestor, or watch this network play"),
+        Binding("d", "toggle_dead", "leave dead links out of the modules, or count them", show=False),
+        Binding("y", "ask_for_trust", "allow", tooltip="allow the run's own code, which the tests need"),
     ]
 
-    def __init__(self, selection: Selection) -> None:
-        super().__init__(selection)
-        self._facts, self._detail = Words(id="facts"), Words(id="detail")
-        self._diagram, self._matrix = Diagram(id="diagram"), Matrix(id="matrix")
-        self._modules = Table("modules", MODULE_COLUMNS, id="modules", empty="no connections, so no modules")
-        self._ancestry = Table("ancestry", ANCESTRY_COLUMNS, id="ancestry", empty="a file has no ancestry")
-        self._modules.can_focus = self._ancestry.can_focus = False
-        self._views = (self._diagram, self._matrix, self._modules, self._ancestry)
-        self._view = 0
-        self._anatomy: Anatomy | None = None
-        self._shown: tuple[int | None, bool] | None = None
+    def __init__(self, run: Run | None, process: WorkerProcess) -> None:
+        super().__init__()
+        self._run, self._process = run, process
+        self._findings: dict[int, Findings] = defaultdict(Findings)  # by genome
+        self._shown: Subject | None = None
+        self._measuring: object = None
+        self._ancestors: Sequence[Elite] = ()
         self._node: int | None = None
-        self._chances: dict[object, Chance] = {}
-        self._lesions: dict[object, list[Lesion] | str] = {}  # or why there are none
+        self._module: int | None = None
+        self._facts, self._strip, self._detail = Words(id="facts"), ViewStrip(), Words(id="detail")
+        self._blocks, self._matrix, self._diagram = Blocks(id="blocks"), Matrix(id="matrix"), Diagram(id="diagram")
+        self._inputs = Table("the score, with each input held still", findings.INPUT_COLUMNS, id="inputs")
+        self._tests = Table("the score, with parts held still", findings.TEST_COLUMNS, id="tests")
+        self._ancestry = Table("ancestors, the latest first", findings.ANCESTRY_COLUMNS, id="ancestry")
+        for table in (self._inputs, self._tests, self._ancestry):
+            table.can_focus, table.cursor = False, None
+        self._left = {MODULES: self._blocks, INPUTS: self._inputs, NETWORK: self._diagram}
+        self._right = {WEIGHTS: self._matrix, TESTS: self._tests, ANCESTRY: self._ancestry}
 
     def compose(self) -> ComposeResult:
-        yield self._facts
+        yield from (self._facts, self._strip)
         with Container(classes="row"):
-            yield Container(self._diagram, self._modules, classes="column")
-            yield Container(self._matrix, self._ancestry, classes="column")
+            yield Container(*self._left.values(), id="left", classes="column")
+            yield Container(*self._right.values(), id="right", classes="column")
         yield self._detail
 
-    @property
-    def _wide(self) -> bool:
-        return self.app.size.width >= 150
+    def _pages(self, subject: Subject) -> dict[str, list[str]]:
+        """The views that stand together, under the name that the strip gives them."""
+        tests = [INPUTS, TESTS] if subject.anatomy.task.can_play else []
+        ancestry = [ANCESTRY] if subject.elite else []
+        if self.size.width >= WIDE and len(subject.anatomy.wiring.neurons) < MANY_NEURONS:
+            return {MODULES: [MODULES, *tests, WEIGHTS], NETWORK: [NETWORK, *ancestry]}
+        return {name: [name] for name in (MODULES, WEIGHTS, *tests, NETWORK, *ancestry)}
 
     def on_resize(self) -> None:
-        for index, view in enumerate(self._views):
-            view.display = self._wide or index == self._view
-        for index, column in enumerate(self.query(".column")):
-            column.display = self._wide or index == self._view % 2
-        few_columns = self._anatomy is not None and len(self._anatomy.wiring.neurons) <= 12
-        self.query(".column").last().styles.width = 70 if self._wide and few_columns else "1fr"
+        self._arrange(self._strip.current)
+        self._show()
+
+    def _arrange(self, view: str) -> None:
+        pages = self._pages(self._shown) if self._shown else {MODULES: [MODULES]}
+        self._strip.current = next((page for page, views in pages.items() if view in views), MODULES)
+        self._strip.names, visible = list(pages), pages[self._strip.current]
+        for side, views in (("#left", self._left), ("#right", self._right)):
+            self.query_one(side).display = any(name in visible for name in views)
+            for name, widget in views.items():
+                widget.display = name in visible
+        self._tests.set_class(len(visible) > 1, "fitted")
+
+    def action_turn(self, step: int) -> None:
+        self._arrange(self._strip.following(step))
+        self._show()
+
+    @on(ViewStrip.Picked)
+    def _turn_to(self, message: ViewStrip.Picked) -> None:
+        self._arrange(message.name)
+        self._show()
+
+    def restyle(self) -> None:
+        subject = self.state.subject
+        if (subject and subject.key) != (self._shown and self._shown.key):
+            new_genome = not (subject and self._shown and subject.genome == self._shown.genome)
+            self._shown, self._node = subject, None
+            self._module = self._inputs.cursor = None
+            if subject and new_genome:
+                self._ancestors, self._ancestry.cursor = (), None
+                dense = subject.anatomy.partition.q < DENSE_BELOW and len(subject.anatomy.links) >= FEWEST_DENSE_LINKS
+                self._arrange(WEIGHTS if dense else MODULES)
+                self._read_ancestors(subject)
+        if subject and subject.anatomy.task.can_play and self.state.trusted and self._measuring != subject.key:
+            self._measuring = subject.key
+            self._measure(subject)
         self.refresh_bindings()
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return not (action == "next_view" and self._wide)
-
-    def action_next_view(self) -> None:
-        self._view = (self._view + 1) % len(self._views)
-        self.on_resize()
-
-    def sync(self) -> None:
-        wanted = self.selection.key, self.selection.live_modules
-        if wanted != self._shown:
-            self._shown, self._node, self._modules.cursor = wanted, None, None
-            controller, elite = self.selection.controller(), self.selection.elite
-            live = self.selection.live_modules
-            self._anatomy = Anatomy(controller.network, controller.task, live=live) if controller else None
-            self._ancestry.cursor = None
-            self._ancestry.show_rows([ancestry_row(one) for one in elite.run.ancestry(elite.id)] if elite else [])
-            self._analyse()
-            self.on_resize()
         self._show()
 
-    def _analyse(self) -> None:
-        if self._anatomy and not isinstance(self._lesions.get(self._shown), list):
-            self.run_worker(self._measure(self._anatomy, self._shown), exclusive=True)
-
-    async def _measure(self, anatomy: Anatomy, key: object) -> None:
-        explorer, elite = explorer_of(self), self.selection.elite
-        self._lesions[key] = "silencing each module in turn…"
-        try:
-            self._chances[key] = await explorer.analyst.call(
-                partial(against_chance, anatomy.network, live=anatomy.live)
-            )
+    @work(exclusive=True, exit_on_error=False, group="ancestors")
+    async def _read_ancestors(self, subject: Subject) -> None:
+        if self._run and subject.elite:
+            self._ancestors = await asyncio.to_thread(lineage, self._run, subject.elite)
             self._show()
-            if not explorer.trusts([anatomy.task.env_id]):
-                self._lesions[key] = f"press a to allow lesions, which run {anatomy.task.env_id}"
-            else:
-                engine = elite.run.settings["engine"] if elite else None
-                work = partial(lesion_modules, anatomy.network, anatomy.task, live=anatomy.live, engine=engine)
-                self._lesions[key] = (await explorer.analyst.call(work))[1]
+
+    @work(exclusive=True, exit_on_error=False)
+    async def _measure(self, subject: Subject) -> None:
+        """One experiment after another, each shown as it comes in."""
+        found, controller, live = self._findings[subject.genome], subject.controller, subject.anatomy.live
+        run, found.problem = self._process.run, ""
+        try:
+            signals = found.signals = found.signals or await run(partial(jobs.measure_signals, controller))
+            found.weights = found.weights or signals.effective_weights(controller.network)
+            self._show()
+            found.isolation = found.isolation or await run(partial(jobs.isolate_modules, controller, signals))
+            self._show()
+            found.inputs = found.inputs or await run(partial(jobs.rank_inputs, controller, signals))
+            self._show()
+            if live not in found.lesions:
+                found.lesions[live] = await run(partial(jobs.silence_modules, controller, signals, live))
         except NeatscopeError as error:
-            self._lesions[key] = f"no lesions: {error}"
+            found.problem = f"It cannot be tested: {error}"
         self._show()
 
-    def action_allow(self) -> None:
-        if self._anatomy:
-            explorer_of(self).with_consent([self._anatomy.task.env_id], self._analyse)
-
-    def action_toggle_dead(self) -> None:
-        self.selection.live_modules = not self.selection.live_modules
-        self.sync()
+    def _waiting(self, subject: Subject, found: Findings) -> str:
+        """Why a test has no result."""
+        if not subject.anatomy.task.can_play:
+            return "It has no task to play here, so it cannot be tested."
+        return found.problem or ("Testing it on unseen episodes…" if self.state.trusted else NOT_TRUSTED)
 
     def _show(self) -> None:
-        anatomy, module = self._anatomy, self._modules.cursor
-        chosen: frozenset[int] = frozenset()
-        if anatomy is None:
-            self._facts.show([plain("Nothing is selected. Press 2, and pick a filled cell.", self.palette.muted)])
+        subject, palette, module = self._shown, self.palette, self._module
+        if subject is None:
+            self._blocks.notice = NOTHING_SELECTED if self.state.selected is None else "reading…"
+            self._blocks.show(None)
+            self._facts.show([])
             self._detail.show([])
-            self._modules.show_rows([])
-        else:
-            if self._node is not None:
-                chosen = frozenset([self._node])
-            elif module is not None:
-                chosen = frozenset(anatomy.modules[module].nodes)
-            captions = Captions(anatomy, self.palette)
-            self._facts.show(
-                captions.summary(self.selection.elite, self._chances.get(self._shown), self.app.size.width)
-            )
-            self._detail.show(self._explain(captions))
-            self._modules.show_rows([captions.module_row(i, self._lesion(i)) for i in range(len(anatomy.modules))])
-        lesions = self._lesions.get(self._shown, "")
-        self._modules.border_subtitle = plain(lesions if isinstance(lesions, str) else "")
-        for view in (self._diagram, self._matrix):
-            view.show(anatomy, chosen, self._node)
+            self._arrange(MODULES)
+            return
+        anatomy, found = subject.anatomy, self._findings[subject.genome]
+        self._facts.show(captions.summary(subject, self.state, palette, short=self.size.width < ROOMY))
+        self._blocks.retitle("modules" if anatomy.live else "modules, with the dead links")
+        self._blocks.show(anatomy, module if self._node is None else anatomy.module_of.get(self._node))
+        chosen = [self._node] if self._node is not None else anatomy.modules[module].nodes if module is not None else []
+        weights = found.weights or anatomy.weights
+        self._matrix.retitle(f"{'effective ' if found.weights else ''}weights, from each row to each column")
+        for view in (self._matrix, self._diagram):
+            view.show(anatomy, weights, frozenset(chosen), self._node)
+        self._inputs.empty = self._tests.empty = self._waiting(subject, found)
+        self._inputs.show_rows(findings.input_rows(anatomy, found.inputs, palette) if found.inputs else [])
+        self._tests.show_rows(findings.experiment_rows(anatomy, found, palette))
+        self._ancestry.show_rows([findings.ancestor_cells(one) for one in self._ancestors])
+        self._detail.show(self._explain(subject, found, weights))
 
-    def _lesion(self, index: int) -> Lesion | None:
-        lesions = self._lesions.get(self._shown)
-        return lesions[index] if isinstance(lesions, list) else None
-
-    def _explain(self, captions: Captions) -> list[Text]:
+    def _explain(self, subject: Subject, found: Findings, weights: Mapping[Link, float]) -> list[Text]:
+        anatomy, palette, view = subject.anatomy, self.palette, self._strip.current
         if self._node is not None:
-            return captions.neuron(self._node)
-        if (module := self._modules.cursor) is not None:
-            return captions.module(module, self._lesion(module))
-        tips = ["Arrows select a neuron. m selects a module, and says whether it matters."]
-        if not self._wide:
-            tips.append("Tab shows the weights, the module table and the ancestry.")
-        return [plain(tip, self.palette.muted) for tip in tips]
+            return captions.describe_neuron(anatomy, self._node, weights, palette, self.size.width)
+        if (module := self._module) is not None:
+            lesion = found.lesion(anatomy, module)
+            effect = f"silenced, it changes the score by {lesion}: {lesion.verdict}" if lesion else ""
+            return captions.describe_module(anatomy, module, effect, palette)
+        if view == INPUTS and found.inputs:
+            return [findings.inputs_text(found.inputs)]
+        if view in (MODULES, TESTS, INPUTS):
+            isolation = found.isolation and findings.isolation_text(
+                found.isolation, palette, short=self.size.width < ROOMY
+            )
+            return [isolation or plain(self._waiting(subject, found), palette.muted)]
+        tips = {
+            WEIGHTS: "An effective weight is a weight times how much its source varies. " * bool(found.weights),
+            ANCESTRY: "Enter opens an ancestor. ",
+        }
+        return [plain(tips.get(view, "") + "Arrows select, and m picks out a module.", palette.muted)]
 
     def _pick(self, node: int | None, module: int | None = None) -> None:
-        self._node, self._modules.cursor = node, module
+        self._node, self._module = node, module
         self._show()
 
     def action_walk(self, step: int) -> None:
-        view = self._views[self._view]
-        if isinstance(view, Table) and not self._wide:
-            view.action_move(step)
-        elif self._anatomy:
-            nodes = [node for column in self._anatomy.columns for node in column]
-            self._pick(nodes[(nodes.index(self._node) + step if self._node is not None else min(step, 0)) % len(nodes)])
+        if self._ancestry.display:
+            self._ancestry.action_move(step)
+        elif self._strip.current in (INPUTS, TESTS):
+            (self._inputs if self._strip.current == INPUTS else self._tests).action_move(step)
+        elif self._shown:
+            nodes = self._nodes_in_order(self._shown.anatomy)
+            self._pick(nodes[(nodes.index(self._node) + step if self._node in nodes else min(step, 0)) % len(nodes)])
+
+    def _nodes_in_order(self, anatomy: Anatomy) -> Sequence[int]:
+        """As the open view has them. Among the blocks, the outputs come first."""
+        nodes = [node for column in anatomy.columns for node in column]
+        if self._strip.current == MODULES:
+            return [node for column in reversed(anatomy.columns) for node in column]
+        return list(dict.fromkeys([*self._matrix.sources, *nodes])) if self._matrix.display else nodes
 
     def action_cross(self, step: int) -> None:
-        if self._anatomy:
-            columns, places = self._anatomy.columns, self._anatomy.positions()
+        if self._shown:
+            columns, places = self._shown.anatomy.columns, self._shown.anatomy.positions()
             here = next((i for i, column in enumerate(columns) if self._node in column), 0 if step < 0 else -1)
             level = 0.0 if self._node is None else places[self._node][1]
             self._pick(min(columns[(here + step) % len(columns)], key=lambda node: abs(places[node][1] - level)))
 
     def action_next_module(self) -> None:
-        following = 0 if self._modules.cursor is None else self._modules.cursor + 1
-        self._pick(None, following if following < self._modules.count else None)
+        following = 0 if self._module is None else self._module + 1
+        self._pick(None, following if self._shown and following < len(self._shown.anatomy.modules) else None)
+
+    def action_toggle_dead(self) -> None:
+        self.post_message(self.DeadLinksToggled())
+
+    @on(Table.Chosen, "#ancestry")
+    def action_open(self) -> None:
+        if self._ancestry.display and self._ancestry.cursor:
+            self.post_message(self.Selected(self._ancestors[self._ancestry.cursor], inspect=True))
+        else:
+            self.post_message(self.ReplayWanted())
 
     def step_back(self) -> bool:
-        selected = self._node is not None or self._modules.cursor is not None
+        selected = self._node is not None or self._module is not None
+        self._inputs.cursor = None
         self._pick(None)
         return selected
 
-    def on_network_view_picked(self, message: NetworkView.Picked) -> None:
+    @on(NetworkView.Picked)
+    def _pick_neuron(self, message: NetworkView.Picked) -> None:
         self._pick(None if message.node == self._node else message.node)
 
-    def on_table_moved(self, message: Table.Moved) -> None:
-        if message.table is self._modules:
-            self._pick(None, self._modules.cursor)
+    @on(Blocks.Picked)
+    def _pick_block(self, message: Blocks.Picked) -> None:
+        self._pick(None, None if message.module == self._module else message.module)
+
+    @on(Table.Moved, "#inputs")
+    def _pick_input_row(self) -> None:
+        if self._shown and (ranked := self._findings[self._shown.genome].inputs):
+            self._pick(ranked[self._inputs.cursor or 0].node)

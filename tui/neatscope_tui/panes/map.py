@@ -1,233 +1,305 @@
-"""What has it found?"""
+"""Which elites are worth a look?"""
 
+import asyncio
 import math
 import statistics
-from collections.abc import Callable
-from functools import partial
+from collections import defaultdict
+from collections.abc import Mapping
 from typing import ClassVar
 
 from rich.text import Text
+from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
-from textual.timer import Timer
 
-from neatscope.analysis.anatomy import Anatomy
-from neatscope.modularity.chance import Chance, against_chance
+from neatscope.runs.reader import Run
 from neatscope.runs.records import Elite
 from neatscope.search.grid import Cell
 from neatscope_tui import wording
-from neatscope_tui.panes.pane import Pane, Selection
-from neatscope_tui.widgets.diagram import Diagram
-from neatscope_tui.widgets.drawing import Words, explorer_of, join, plain, retitle
-from neatscope_tui.widgets.heatmap import Heatmap
-from neatscope_tui.widgets.plot import Plot, Series, round_ticks
+from neatscope_tui.messages import Notice
+from neatscope_tui.panes import captions
+from neatscope_tui.panes.elite_list import EliteList
+from neatscope_tui.panes.measures import Z, best_beyond_chance, best_first, measures_of
+from neatscope_tui.panes.pane import ROOMY, WIDE, Pane
+from neatscope_tui.widgets.blocks import Blocks
+from neatscope_tui.widgets.drawing import Words
+from neatscope_tui.widgets.heatmap import Cells, Heatmap
+from neatscope_tui.widgets.key_bar import key_hint
+from neatscope_tui.widgets.plot import Plot, Series
+from neatscope_tui.widgets.scales import ColourScale
 from neatscope_tui.widgets.slider import Slider
+from neatscope_tui.widgets.text import join, plain
+from neatscope_tui.widgets.themed import Themed
 
-COLOURINGS: dict[str, Callable[[Elite], float | None]] = {
-    "reward": lambda elite: elite.reward,
-    "held-out reward": lambda elite: elite.held_out.reward if elite.held_out else None,
-    "spread": lambda elite: elite.score.deviation,
-    "connections": lambda elite: elite.connections,
-    "generation born": lambda elite: elite.born,
-}
-SHOWN_ANYWAY = ("modularity", "live-modularity", "neurons")
-TIPS = (("r", "best from this row up"), ("z", "zoom the colours"), ("space", "mark for export"))
-HISTORY_STOPS = 50
-PROFILE_SECONDS = 3.0
-SKETCH_SECONDS = 0.12  # The drawing and the null model wait until the cursor rests.
+HISTORY_STOPS = 50  # presses of [ from the end of a run to its start
+Z_SCALE = ColourScale((-2.0, 4.0))
+LEAST_PROFILE = 7  # lines
+NARROW_CARD = 22  # columns
+FRAME = 3  # lines around the map's cells: two borders and an axis
+CHAMPION, MODULAR, MARKED, CHANCE = "★", "◆", "X", "~"
+MEANINGS = {CHAMPION: "champion", MODULAR: "best beyond chance", CHANCE: "live Q by chance"}
+TIPS = {"c": "colour", "[ ]": "past", "space": "mark", "esc": "runs"}
 
 
 class MapPane(Pane):
     HELP = (
-        "Each cell holds the best network found with those two descriptor values; higher rows are more modular "
-        "when Q is the vertical axis. A dot is an empty cell, and ? is one with no such value yet: v scores the "
-        "whole map on unseen episodes. Click a cell to pick it, twice to inspect it. For NEAT, the map shows "
-        "the best of all that it tried."
+        "Each cell holds the best network found with those two values. The colours are spread evenly over the "
+        "elites, so read the numbers on the bar. A dot is an empty cell, and ? has no such value yet. On a map of "
+        "links against live Q, ~ is the live Q of chance. For NEAT, the map shows the best of all that it tried."
     )
+    TERMS = ("elite", "champion", "held out", "module", "Q", "live Q", "z", "±")
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "open", "inspect", tooltip="inspect this cell's elite"),
-        Binding("b", "best", "best", tooltip="jump to the champion"),
-        Binding("r", "row_best", "the best in this row or above", show=False),
-        Binding("c", "colour", "colour", tooltip="colour by reward, held-out reward, spread, size or age"),
+        Binding("enter", "inspect", "inspect", tooltip="inspect this elite"),
+        Binding("b", "champion", "best", tooltip="go to the champion"),
+        Binding("m", "modular", "modular", tooltip="go to the best elite that is modular beyond chance"),
+        Binding("r", "row_best", "go to the best in this row or above", show=False),
+        Binding("c", "colour(1)", "colour by the next measure: z, held out, size, a descriptor…", show=False),
+        Binding("C", "colour(-1)", "colour by the previous measure", show=False),
         Binding("z", "zoom", "spend all the colours on the better half", show=False),
-        Binding("left_square_bracket", "scrub(-1)", "history", key_display="[ ]", tooltip="go back through history"),
+        Binding("tab", "swap", "table", tooltip="swap the map and the table of elites", priority=True),
+        Binding("slash", "filter", "filter the table of elites", show=False),
+        Binding("left_square_bracket", "scrub(-1)", "go back through history", show=False),
         Binding("right_square_bracket", "scrub(1)", "go forward through history", show=False),
         Binding("comma", "step(-1)", "one generation back", show=False),
         Binding("full_stop", "step(1)", "one generation forward", show=False),
-        Binding("space", "mark", "mark this cell for export", show=False),
+        Binding("space", "mark", "mark this elite, to compare or export it", show=False),
         Binding("left,h", "move(-1, 0)", "left", show=False),
         Binding("right,l", "move(1, 0)", "right", show=False),
         Binding("up,k", "move(0, 1)", "up", show=False),
         Binding("down,j", "move(0, -1)", "down", show=False),
     ]
 
-    def __init__(self, selection: Selection) -> None:
-        super().__init__(selection)
-        self._run = run = selection.run
-        self._elites: dict[Cell, Elite] = {}
+    def __init__(self, run: Run, *, seek_modular: bool) -> None:
+        """With `seek_modular` the cursor goes to the best elite beyond chance, once that is known."""
+        super().__init__()
+        self._run, self._measures = run, measures_of(run)
+        self._colouring, self._zoomed = 0, False
+        self._scale: ColourScale | None = None
         self._past: int | None = None  # the generation shown, unless it is the latest
-        self._colouring, self._zoomed, self._placed = 0, False, False
-        self._heatmap = Heatmap(run.grid, run.axes)
-        self._timeline = Slider(id="timeline", classes="panel")
-        self._card, self._sketch = Words(id="card", classes="panel"), Diagram(id="sketch", sketch=True)
-        self._profile = Plot("")  # It takes the lines that are left over when the map's rows are all alike.
-        retitle(self._profile, f"best reward at each {run.axes[1].label}")
-        self._tips = Words(id="tips")
-        self._heatmap.marked = selection.marked
-        self._sketched: object = None
-        self._chances: dict[int, Chance] = {}
-        self._measuring = False
-        self._sketch_timer: Timer | None = None
-        self._profile_timer: Timer | None = None
-        self._profile_delay = SKETCH_SECONDS
+        self._past_elites: Mapping[Cell, Elite] = {}
+        self._seeking, self._asked_to_seek = seek_modular, False
+        self._placed = False
+        self._painted: object = None
+        self._heatmap, self._list = Heatmap(run.grid, run.axes), EliteList(self._measures)
+        self._profile = Plot(id="profile")  # It takes the lines that are left when the map's rows are all alike.
+        self._card, self._legend = Words(id="card", classes="panel"), Words(id="legend")
+        self._blocks, self._timeline = Blocks(id="sketch"), Slider(id="timeline", classes="panel")
+        self._list.display = False
 
     def compose(self) -> ComposeResult:
-        yield Container(self._heatmap, self._profile, classes="column")
-        yield Container(self._card, self._sketch, self._timeline, self._tips, id="beside", classes="column")
+        yield Container(self._heatmap, self._profile, self._list, classes="column")
+        yield Container(self._card, self._blocks, self._timeline, self._legend, id="beside", classes="column")
+
+    def focus_target(self) -> Themed:
+        return self._list.table if self._list.display else self
 
     def on_resize(self) -> None:
-        self._sketch.display = self.size.height >= 28
-        spare = (self.size.height - 2) % self._run.grid[1] if self.size.height - 2 > self._run.grid[1] else 0
-        self._profile.display, self._profile.styles.height = spare >= 8, spare
-        self._select()
+        room, rows = self.size.height - FRAME, self._run.grid[1]
+        spare = room % rows if room > rows else 0
+        self._profile.display = spare >= LEAST_PROFILE and not self._list.display
+        self._profile.styles.height = spare
+        self._blocks.display = self.size.width >= ROOMY and self.size.height >= 26
+        self.restyle()
 
-    def sync(self) -> None:
-        if (status := self.selection.status) is None:
+    @property
+    def _elites(self) -> Mapping[Cell, Elite]:
+        return self.state.elites if self._past is None else self._past_elites
+
+    def restyle(self) -> None:
+        state = self.state
+        if state.status is None:
             return
-        self._elites = self._run.elites(self._past)
-        if status.best and status.best.cell and not self._placed:
-            self._heatmap.cursor, self._placed = status.best.cell, True
-        shown = status.generation if self._past is None else self._past
-        self._timeline.show(shown / status.generation if status.generation else 1.0)
-        # The coverage is here, not over the map, where each change of title would repaint every cell.
-        filled = f"{len(self._elites) / math.prod(self._run.grid):.0%} filled"
-        retitle(self._timeline, f"latest: {filled}" if self._past is None else f"gen {shown:,}: {filled}")
-        self._tips.show(
-            [join([plain(key, self.palette.accent), plain(tip, self.palette.muted)], " ") for key, tip in TIPS]
-        )
-        self._heatmap.notice = wording.waiting(status) if status.state == "running" else status.error or "no elites"
-        self._paint()
-        self._select()
-        if self._profile_timer is None:
-            self._profile_timer = self.set_timer(self._profile_delay, self._draw_profile)
+        if not self._placed and state.selected and state.selected.cell:
+            self._heatmap.cursor, self._placed = state.selected.cell, True
+        selected = self._elites.get(self._heatmap.cursor)
+        if self._placed and selected != state.selected and not self._champion_is_off_the_map():
+            self.post_message(self.Selected(selected))
+        choices = self._colouring, self._zoomed, self._list.display, self._seeking, self.palette
+        if (painting := (self._elites, state.chances, state.marked, state.champion, choices)) != self._painted:
+            self._painted = painting
+            self._paint()
+        if self._list.display:
+            self._list.show(list(self._elites.values()), state.chances, state.selected, state.marked)
+        self._show_card()
+        self._show_timeline()
 
-    def _draw_profile(self) -> None:
-        rows: dict[int, float] = {}
-        for (_, y), elite in self._elites.items():
-            rows[y] = max(rows.get(y, elite.reward), elite.reward)
-        step, heights = self._run.axes[1].top / self._run.grid[1], sorted(rows)
-        self._profile.show([Series("", 0, [(y + 0.5) * step for y in heights], [round(rows[y], 1) for y in heights])])
-        self._profile_timer = None
-        self._profile_delay = PROFILE_SECONDS if self._past is None else SKETCH_SECONDS
+    def _champion_is_off_the_map(self) -> bool:
+        """It can be selected after a better-looking elite has taken its cell."""
+        selected = self.state.selected
+        return bool(
+            selected
+            and selected == self.state.champion
+            and selected.cell == self._heatmap.cursor
+            and self._past is None
+        )
 
     def _paint(self) -> None:
-        name, measure = list(COLOURINGS.items())[self._colouring]
-        values = {cell: measure(elite) for cell, elite in self._elites.items()}
-        known = [value for value in values.values() if value is not None] or [0.0]
-        bounds = self._run.task.reward_bounds if "reward" in name else None
-        low = statistics.median(known) if self._zoomed else min(known)
-        low = bounds[0] if bounds and low < bounds[0] < max(known) else low
-        rungs = round_ticks(low, max(known), 12)  # Round ends change seldom, and with them all the colours.
-        self._heatmap.show(values, (rungs[0], rungs[-1]))
-        retitle(self._heatmap, f"↑ {self._run.axes[1].label} · {name}{' (top half)' * self._zoomed}")
+        state, measure, elites = self.state, self._measures[self._colouring], self._elites
+        modular, unmeasured = best_beyond_chance(elites.values(), state.chances)
+        signs = self._chance_curve()
+        if modular and modular.cell and not unmeasured:
+            signs[modular.cell] = MODULAR
+        if state.champion and state.champion.cell and self._past is None:
+            signs[state.champion.cell] = CHAMPION
+        signs |= {elite.cell: MARKED for elite in state.marked if elite.cell}
+        values = {cell: measure.value(elite, state.chances) for cell, elite in elites.items()}
+        known = sorted(value for value in values.values() if value is not None)
+        known = known[len(known) // 2 :] if self._zoomed else known
+        if self._scale is None or not self._scale.suits(known) or not self._is_live:
+            self._scale = Z_SCALE if measure.name == Z and not self._zoomed else ColourScale.of(known)
+        self._heatmap.show(Cells(values, self._scale, signs, self._notice()))
+        across, up = (axis.label for axis in self._run.axes)
+        self._heatmap.retitle(f"{measure.name}{', better half' if self._zoomed else ''}: ↑ {up}, → {across}")
+        self._show_legend(set(signs.values()))
+        self._plot_profile()
 
-    def _select(self) -> None:
-        cell = self._heatmap.cursor
-        self.selection.elite = elite = self._elites.get(cell)
-        best = self.selection.status and self.selection.status.best
-        notes = ["champion"] if elite and best and elite.id == best.id else []
-        notes += ["marked"] if cell in self.selection.marked else []
-        retitle(self._card, " · ".join(["cell {},{}".format(*cell), *notes]))
-        self._card.show(self._facts(elite))
-        if self._sketch_timer:
-            self._sketch_timer.stop()
-        self._sketch_timer = self.set_timer(SKETCH_SECONDS, self._at_rest)
+        needs_all = measure.name == Z or self._list.display or (self._has_chance_curve and not self._is_live)
+        self.post_message(self.ChancesWanted(best_first(elites.values()) if needs_all else unmeasured * self._seeking))
+        if self._seeking and elites and not unmeasured:
+            self._arrive(modular)
 
-    def _at_rest(self) -> None:
-        elite, wanted = self.selection.elite, (self.selection.key, id(self.palette))
-        if self._sketch.display and self._sketched != wanted:
-            self._sketched = wanted
-            self._sketch.show(Anatomy(elite.network, self._run.task) if elite else None)
-        if elite and elite.id not in self._chances and not self._measuring:
-            self._measuring = True
-            explorer_of(self).attempt(self._measure_chance(elite))
+    @property
+    def _is_live(self) -> bool:
+        return self.state.status is not None and self.state.status.state == "running" and self._past is None
 
-    async def _measure_chance(self, elite: Elite) -> None:
-        try:
-            work = partial(against_chance, elite.network, live=True)
-            self._chances[elite.id] = await explorer_of(self).analyst.call(work)
-        finally:
-            self._measuring = False
-        if self.is_attached and self.display:
-            self._select()
+    def _notice(self) -> str:
+        status = self.state.status
+        return (
+            "" if not status else wording.waiting(status) if status.state == "running" else status.error or "no elites"
+        )
 
-    def _facts(self, elite: Elite | None) -> list[Text]:
-        """Always as many lines, so that nothing below them moves."""
-        others = [axis.label for axis in self._run.axes if axis.name not in SHOWN_ANYWAY]
-        unseen = "held out (Gymnasium)" if elite and elite.held_out_engine == "gymnasium" else "held out"
-        facts = dict.fromkeys(("reward", unseen, *others, "modularity", "rewired live Q", "size", "made"), "")
-        if elite:
-            axes = zip(self._run.axes, elite.position or (0, 0), strict=True)
-            facts |= {axis.label: f"{value * axis.top:.3g}" for axis, value in axes if axis.label in others}
-            facts |= {
-                "reward": str(elite.score),
-                unseen: str(elite.held_out or "press v to verify"),
-                "modularity": f"Q {elite.q:.2f}, live Q {elite.live_q:.2f}",
-                "rewired live Q": wording.chance(chance) if (chance := self._chances.get(elite.id)) else "…",
-                "size": f"{elite.hidden} hidden, {wording.plural(elite.connections, 'link')}",
-                "made": f"gen {elite.born:,}, {elite.origin}",
-            }
+    @property
+    def _has_chance_curve(self) -> bool:
+        return [axis.name for axis in self._run.axes] == ["connections", "live-modularity"]
+
+    def _chance_curve(self) -> dict[Cell, str]:
+        """In each column, the cell of the live Q that its elites have by chance."""
+        columns = defaultdict(list)
+        for (x, _), elite in self._elites.items() if self._has_chance_curve else ():
+            if level := self.state.chances.get(elite.id):
+                columns[x].append(level.mean)
+        axis, rows = self._run.axes[1], self._run.grid[1]
+        return {
+            (x, min(int(axis.share_of(statistics.fmean(means)) * rows), rows - 1)): CHANCE
+            for x, means in columns.items()
+        }
+
+    def _plot_profile(self) -> None:
+        rows: dict[int, float] = {}
+        for (_, y), elite in sorted(self._elites.items(), key=lambda item: item[0][1]):
+            rows[y] = max(rows.get(y, elite.reward), elite.reward)
+        axis = self._run.axes[1]
+        heights = [axis.value_at((y + 0.5) / self._run.grid[1]) for y in rows]
+        curve = Series("", 0, heights, [float(f"{reward:.4g}") for reward in rows.values()])
+        self._profile.show(f"best {self._run.task.reward_name} in each row", axis.label, [curve])
+
+    def _show_legend(self, signs: set[str]) -> None:
+        def lines(hints: Mapping[str, str], in_a_line: int) -> list[Text]:
+            texts = [key_hint(key, meaning, self.palette) for key, meaning in hints.items()]
+            return [join(texts[first : first + in_a_line]) for first in range(0, len(texts), in_a_line)]
+
+        narrow = self.size.width < ROOMY
+        meanings = {sign: meaning for sign, meaning in MEANINGS.items() if sign in signs}
+        self._legend.show([*lines(meanings, 1 if narrow else 2), *lines(TIPS, 2 if narrow else 4)])
+
+    def _show_card(self) -> None:
+        state, elite, palette = self.state, self.state.selected, self.palette
+        name = state.name_of(elite) if elite and self._past is None else "cell {},{}".format(*self._heatmap.cursor)
+        self._card.retitle(name + (" · marked" if elite and elite.id in [one.id for one in state.marked] else ""))
+        self._card.caption("seeking beyond chance…" if self._seeking else "")
+        subject = state.subject if elite else None
+        self._blocks.show(subject.anatomy if subject else None)
+        if elite is None:
+            self._card.show([plain("This cell is empty.", palette.muted)])
+            return
+        facts = captions.facts(elite, state.chances.get(elite.id), palette, short=self.size.width < WIDE)
+        if self.size.width < ROOMY:
+            stacked = list(captions.scores(elite, short=True))
+            lines = [line for label in stacked for line in (plain(label, palette.muted), facts[label])]
+            lines += [join([plain("live Q", palette.muted), facts["live Q"]], " "), facts["modular?"], facts["size"]]
+            lines += captions.who_drives_what(subject.anatomy, palette, NARROW_CARD) if subject else []
         else:
-            facts["reward"] = "this cell is empty"
-        labels = [plain(label, self.palette.muted) for label in facts]
-        if self.size.width < 150:
-            compact = [wording.fitted(text, self.size.width) for text in facts.values()]
-            return [line for label, text in zip(labels, compact, strict=True) for line in (label, plain(text))]
-        for label in labels:
-            label.align("left", 22)
-        return [join([label, plain(text)], "") for label, text in zip(labels, facts.values(), strict=True)]
+            lines = captions.labelled(facts, palette)
+        self._card.show(lines)
 
-    def _go(self, cell: Cell) -> None:
-        self._heatmap.cursor, self._placed = cell, True
-        self._heatmap.redraw()
-        self._select()
+    def _show_timeline(self) -> None:
+        self._timeline.share = 1.0 if self._past is None else self._past / self._latest()
+        # The coverage is here, not over the map, where each change of title would repaint every cell.
+        filled = f"{len(self._elites) / math.prod(self._run.grid):.0%} filled"
+        self._timeline.retitle(f"latest: {filled}" if self._past is None else f"gen {self._past:,}: {filled}")
+
+    def _go(self, cell: Cell, *, inspect: bool = False) -> None:
+        self._heatmap.cursor, self._placed, self._seeking = cell, True, False
+        self.post_message(self.Selected(self._elites.get(cell), inspect))
+
+    def _arrive(self, modular: Elite | None) -> None:
+        self._seeking = False
+        if modular and modular.cell:
+            self._go(modular.cell)
+        elif self._asked_to_seek:
+            self.post_message(Notice("No elite of this map is modular beyond chance, which takes a z of 2."))
 
     def action_move(self, right: int, up: int) -> None:
         (x, y), (columns, rows) = self._heatmap.cursor, self._run.grid
         self._go((min(max(x + right, 0), columns - 1), min(max(y + up, 0), rows - 1)))
 
-    def action_best(self) -> None:
-        best = self.selection.status and self.selection.status.best
-        if best and best.cell and self._past is None:
-            self._go(best.cell)
+    def action_champion(self) -> None:
+        champion = self.state.champion
+        if champion and champion.cell and self._past is None:
+            self._heatmap.cursor, self._seeking = champion.cell, False
+            self.post_message(self.Selected(champion))
         else:
             self.action_row_best(0)
+
+    def action_modular(self) -> None:
+        self._seeking = self._asked_to_seek = True
+        self._painted = None
+        self.restyle()
 
     def action_row_best(self, lowest: int | None = None) -> None:
         lowest = self._heatmap.cursor[1] if lowest is None else lowest
         if cells := [cell for cell in self._elites if cell[1] >= lowest]:
             self._go(max(cells, key=lambda cell: self._elites[cell].reward))
 
-    def action_colour(self) -> None:
-        self._colouring = (self._colouring + 1) % len(COLOURINGS)
-        self._paint()
+    def action_colour(self, step: int) -> None:
+        self._colouring, self._scale = (self._colouring + step) % len(self._measures), None
+        self.restyle()
 
     def action_zoom(self) -> None:
-        self._zoomed = not self._zoomed
-        self._paint()
+        self._zoomed, self._scale = not self._zoomed, None
+        self.restyle()
+
+    def action_swap(self) -> None:
+        self._list.display, self._heatmap.display = self._heatmap.display, self._list.display
+        self.screen.set_focus(self.focus_target())
+        self.on_resize()
+
+    def action_filter(self) -> None:
+        if not self._list.display:
+            self.action_swap()
+        self.screen.set_focus(self._list.filter)
 
     def action_mark(self) -> None:
-        if self._heatmap.cursor in self._elites:
-            self.selection.marked ^= {self._heatmap.cursor}
-            self._go(self._heatmap.cursor)
+        if self.state.selected:
+            self.post_message(self.MarkToggled(self.state.selected))
+
+    def action_inspect(self) -> None:
+        self.post_message(self.Selected(self.state.selected, inspect=True))
 
     def _latest(self) -> int:
-        return self.selection.status.generation if self.selection.status else 0
+        return self.state.status.generation if self.state.status else 0
 
     def _travel(self, generation: int) -> None:
         self._past = None if generation >= self._latest() else max(generation, self._run.first_generation)
-        self.sync()
+        self._read_past()
+
+    @work(exclusive=True, exit_on_error=False)
+    async def _read_past(self) -> None:
+        self._past_elites = (
+            self.state.elites if self._past is None else await asyncio.to_thread(self._run.elites, self._past)
+        )
+        self.restyle()
 
     def action_step(self, generations: int) -> None:
         self._travel((self._latest() if self._past is None else self._past) + generations)
@@ -235,16 +307,31 @@ class MapPane(Pane):
     def action_scrub(self, direction: int) -> None:
         self.action_step(direction * max(self._latest() // HISTORY_STOPS, 1))
 
+    def leave(self) -> None:
+        self._seeking, self._painted = False, None
+        self.post_message(self.ChancesWanted([]))
+
     def step_back(self) -> bool:
-        if self._past is None:
+        if self._list.filter.value or self._list.filter.has_focus:
+            self._list.filter.value = ""
+            self.screen.set_focus(self.focus_target())
+        elif self._list.display:
+            self.action_swap()
+        elif self._past is not None:
+            self._travel(self._latest())
+        else:
             return False
-        self._travel(self._latest())
         return True
 
-    def on_slider_dragged(self, message: Slider.Dragged) -> None:
+    @on(Slider.Dragged)
+    def _scrub_to(self, message: Slider.Dragged) -> None:
         self._travel(round(message.share * self._latest()))
 
-    async def on_heatmap_picked(self, message: Heatmap.Picked) -> None:
-        self._go(message.cell)
-        if message.twice:
-            await self.action_open()
+    @on(Heatmap.Picked)
+    def _pick_cell(self, message: Heatmap.Picked) -> None:
+        self._go(message.cell, inspect=message.twice)
+
+    @on(EliteList.Picked)
+    def _pick_row(self, message: EliteList.Picked) -> None:
+        if message.elite.cell:
+            self._go(message.elite.cell, inspect=message.twice)

@@ -1,156 +1,172 @@
-"""Is my run healthy?"""
+"""Is it still improving, and should I extend it?"""
 
+import asyncio
 import time
 from collections.abc import Sequence
 from typing import ClassVar
 
-from rich.text import Text
+from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 
-from neatscope.runs.records import Row, Status
-from neatscope.tasks.score import Score
+from neatscope.runs.events import Event, EventLog
+from neatscope.runs.reader import Run
+from neatscope.runs.records import Row
 from neatscope_tui import wording
-from neatscope_tui.panes.pane import Pane, Selection
-from neatscope_tui.widgets.drawing import Words, join, plain
-from neatscope_tui.widgets.plot import Plot, Series
-from neatscope_tui.widgets.table import Cells, Column, Table
+from neatscope_tui.panes import history
+from neatscope_tui.panes.pane import ROOMY, WIDE, Pane
+from neatscope_tui.widgets.drawing import Words
+from neatscope_tui.widgets.plot import Plot
+from neatscope_tui.widgets.table import Cells, Table
+from neatscope_tui.widgets.themed import Themed
 
-POINTS = 160
+POINTS = 160  # of each curve
 PLOT_SECONDS = 8.0  # Plots are the dearest thing on the screen, and change the least.
+GROWTH = 1.5  # A young run is plotted sooner: whenever it has grown by so much.
+ROWS_AHEAD = 150  # that are read on each side of the table's cursor
+SKIPPED_START = 0.1  # the share of a run whose climb may fall below a plot
 
 
 class MonitorPane(Pane, can_focus=False):
     HELP = (
-        "The table follows the newest generation until you move up; End follows again. Its reward, Q and size "
-        "are those of the leader: NEAT's fittest of that generation, or MAP-Elites' champion so far. "
-        "Live Q counts only connections on a path from an input to an output."
+        "The verdict compares the run now with the run at three quarters of its steps. A generation's leader is "
+        "the best on the map, or for NEAT the fittest of that generation; its stored reward may be lucky. "
+        "Mean tried is over all the networks that a generation scored. The "
+        "tables follow the newest row until you move up, and End follows again."
     )
+    TERMS = ("champion", "held out", "steps", "coverage", "QD-score", "Q", "live Q", "z", "±")
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "open", "inspect", tooltip="inspect this generation's leader"),
-        Binding("g", "swap_plots", "graphs", tooltip="show the other two graphs"),
+        Binding("enter", "inspect", "inspect", tooltip="inspect this row's network"),
+        Binding("g", "swap_plots", "graphs", tooltip="show the other graphs"),
+        Binding("u", "next_unit", "axis", tooltip="plot against steps, minutes or generations"),
+        Binding("tab", "swap_tables", "table", tooltip="swap the generations and the events", priority=True),
     ]
 
-    def __init__(self, selection: Selection) -> None:
-        super().__init__(selection)
-        self._run = run = selection.run
-        self._plots_due, self._swapped, self._plotted = 0.0, False, 0
-        neat = run.algorithm == "neat"
+    def __init__(self, run: Run) -> None:
+        super().__init__()
+        self._run, self._log, self._graphs = run, EventLog(run), history.graphs_of(run)
+        self._events: Sequence[Event] = ()
+        self._spaced: Sequence[Row] = ()
+        self._rows: dict[int, Row] = {}  # those near the table's cursor, by generation
+        self._plots_due, self._page, self._unit = 0.0, 0, 0
+        self._reading = self._stale = False
         self._vitals = Words(id="vitals")
-        self._plots = [Plot("reward"), Plot("modularity"), Plot("coverage, %"), Plot("species" if neat else "QD-score")]
-        columns = [
-            Column("gen", 7, right=True),
-            Column("reward", 14, right=True),
-            Column("episodes", 8, right=True, spare=1),
-            Column("fitness", 8, right=True, spare=2 if run.settings["q_importance"] else 9),
-            Column("mean", 7, right=True, spare=5),
-            Column("sd", 6, right=True, spare=8),
-            Column("Q", 5, right=True),
-            Column("live Q", 6, right=True),
-            Column("hidden", 6, right=True, spare=4),
-            Column("links", 5, right=True, spare=6),
-            Column("cover", 6, right=True, spare=7 if neat else 2),
-            Column("species" if neat else "QD-score", 8, right=True, spare=3),
-            Column("steps", 6, right=True, spare=7),
-            Column("time", 8, right=True, spare=7),
-        ]
-        self._table = Table(
-            "generations", [column._replace(stretch=True) for column in columns], id="generations", follows=True
-        )
+        self._plots = [Plot() for _ in self._graphs]
+        self._generations = Table("generations", history.columns_of(run), id="generations", follows=True)
+        self._event_table = Table("events", history.event_columns(run), id="events", follows=True)
+        self._tables = [self._generations, self._event_table]  # the one that has the keys, and the other
 
     def compose(self) -> ComposeResult:
         yield self._vitals
-        yield Container(*self._plots, classes="row")
-        yield self._table
+        yield Container(*self._plots, id="graphs")
+        yield Container(self._generations, self._event_table, id="tables", classes="row")
 
-    def take_focus(self) -> None:
-        self.screen.set_focus(self._table)
+    def focus_target(self) -> Themed:
+        return self._tables[0]
 
     def leave(self) -> None:
         self._plots_due = 0.0
 
+    @property
+    def _plots_at_once(self) -> int:
+        return len(self._plots) if self.size.width >= WIDE else 3 if self.size.width >= ROOMY else 2
+
     def on_resize(self) -> None:
         for index, plot in enumerate(self._plots):
-            plot.display = self.size.width >= 150 or (index >= 2) == self._swapped
+            plot.display = (index - self._page) % len(self._plots) < self._plots_at_once
+        self._tables[0].display, self._tables[1].display = True, self.size.width >= ROOMY
+        self.refresh_bindings()
+        self._show()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "swap_plots" or self.app.size.width < 150
+        return action != "swap_plots" or self._plots_at_once < len(self._plots)
 
     def action_swap_plots(self) -> None:
-        self._swapped = not self._swapped
+        self._page = self._page + self._plots_at_once if self._page + self._plots_at_once < len(self._plots) else 0
         self.on_resize()
 
-    def sync(self) -> None:
-        if (status := self.selection.status) is None:
+    def action_swap_tables(self) -> None:
+        self._tables.reverse()
+        self.on_resize()
+        self.screen.set_focus(self._tables[0])
+
+    def action_next_unit(self) -> None:
+        self._unit = (self._unit + 1) % len(history.UNITS)
+        self._show()
+
+    def restyle(self) -> None:
+        self._stale = True
+        if not self._reading:
+            self._read()
+
+    @work(exit_on_error=False)
+    async def _read(self) -> None:
+        self._reading = True
+        try:
+            while self._stale and (status := self.state.status):
+                self._stale = False
+                if status.best:
+                    await asyncio.to_thread(self._read_history, status.generation, status.state == "running")
+                self._show()
+        finally:
+            self._reading = False
+
+    def _read_history(self, last: int, running: bool) -> None:
+        run, table = self._run, self._generations
+        cursor = last if table.following else (table.cursor or 0) + run.first_generation
+        near = range(max(cursor - ROWS_AHEAD, run.first_generation), min(cursor + ROWS_AHEAD, last) + 1)
+        kept = {generation: row for generation, row in self._rows.items() if generation in near}
+        self._rows = kept | {row.generation: row for row in run.rows(set(near) - set(kept))}
+        plotted = self._spaced[-1].generation if self._spaced else -1
+        if last != plotted and (not running or last > GROWTH * plotted or time.monotonic() > self._plots_due):
+            self._plots_due = time.monotonic() + PLOT_SECONDS
+            self._spaced = run.spaced_rows(POINTS, last)
+        self._events = self._log.update(last)
+
+    def _show(self) -> None:
+        if (status := self.state.status) is None:
             return
-        self._vitals.show(self._describe(status))
-        self._table.empty = wording.waiting(status) if status.state == "running" else "no generations"
-        self._table.show(status.generation + 1 - self._run.first_generation if status.best else 0, self._fetch)
-        young = status.generation > 1.5 * self._plotted
-        if status.best and (status.state != "running" or young or time.monotonic() > self._plots_due):
-            self._plots_due, self._plotted = time.monotonic() + PLOT_SECONDS, status.generation
-            self._plot(self._run.spaced_rows(POINTS, status.generation))
-
-    def _describe(self, status: Status) -> list[Text]:
-        run, muted = self._run, self.palette.muted
-        about = (
-            f"{run.task.name}, {wording.METHODS[run.algorithm]}, {run.settings['engine']}, seed {run.settings['seed']}"
+        run, palette = self._run, self.palette
+        self._vitals.show(history.vitals(run, self.state, self._spaced, palette, short=self.size.width < ROOMY))
+        for table in self._tables:
+            table.empty = wording.waiting(status) if status.state == "running" else "nothing yet"
+        count = status.generation + 1 - run.first_generation if self._spaced else 0
+        self._generations.show(count, self._generation_cells)
+        events = self._events
+        self._event_table.show(
+            len(events), lambda rows: [history.event_cells(events[i], self.state, palette) for i in rows]
         )
-        work = f"{status.progress:.0%} done: {wording.work(status)}"
-        lines = [plain(about, muted), join([plain(work), plain(wording.pace(status))])]
-        if best := status.best:
-            held_out = wording.fitted(wording.held_out(best), self.app.size.width)
-            lines.append(
-                join([plain("best", muted), plain(best.score), plain(" held out", muted), plain(held_out)], " ")
-            )
-        if status.error:
-            cause = plain(f"crashed: {status.error}. Press p to resume.", self.palette.bad)
-            lines += cause.wrap(self.app.console, self.app.size.width - 2)
-        return lines
+        unit = list(history.UNITS)[self._unit]
+        for plot, graph in zip(self._plots, self._graphs, strict=True):
+            skipped = SKIPPED_START if graph.climbs else 0.0
+            plot.show(graph.title, unit, graph.series(self._spaced, unit), skip_start=skipped)
 
-    def _fetch(self, rows: range) -> list[Cells]:
-        first = self._run.first_generation
-        return [_cells(row) for row in self._run.rows(range(rows.start + first, rows.stop + first))]
+    def _generation_cells(self, rows: range) -> list[Cells]:
+        """A row that has not been read yet shows only its number."""
+        generations = [row + self._run.first_generation for row in rows]
+        return [history.row_cells(self._run, generation, self._rows.get(generation)) for generation in generations]
 
-    def _plot(self, rows: Sequence[Row]) -> None:
-        x = [row.generation for row in rows]
+    @on(Table.Moved, "#generations")
+    def _follow_cursor(self) -> None:
+        self.restyle()
+        self._select(inspect=False)
 
-        def series(label: str, colour: int, field: str, scale: float = 1.0) -> Series:
-            return Series(
-                label, colour, x, [None if (value := getattr(row, field)) is None else value * scale for row in rows]
-            )
+    @on(Table.Chosen)
+    async def action_inspect(self) -> None:
+        await self.briefly(self._select(inspect=True))
 
-        reward, modularity, coverage, last = self._plots
-        reward.show([series("best", 0, "reward"), series("mean", 1, "mean_reward")])
-        modularity.show([series("Q", 3, "q"), series("live Q", 2, "live_q")])
-        coverage.show([series("", 0, "coverage", 100)])
-        last.show([series("", 1, "species" if self._run.algorithm == "neat" else "qd_score")])
-
-    def on_table_moved(self) -> None:
-        if self._table.count:
-            self.selection.elite = self._run.leader((self._table.cursor or 0) + self._run.first_generation)
-
-    async def on_table_chosen(self) -> None:
-        await self.action_open()
-
-    async def action_open(self) -> None:
-        self.on_table_moved()
-        await super().action_open()
-
-
-def _cells(row: Row) -> Cells:
-    error = Score(row.reward, row.deviation, row.episodes).error
-    return (
-        f"{row.generation:,}",
-        f"{row.reward:.1f}" + ("" if error is None else f" ±{error:5.1f}"),
-        f"{row.episodes:,}",
-        *(f"{value:.1f}" for value in (row.fitness, row.mean_reward, row.reward_deviation)),
-        *(f"{value:.3f}" for value in (row.q, row.live_q)),
-        str(row.hidden),
-        str(row.connections),
-        f"{row.coverage:.1%}",
-        str(row.species) if row.species is not None else "" if row.qd_score is None else f"{row.qd_score:,.0f}",
-        wording.count(row.steps),
-        wording.duration(row.seconds),
-    )
+    @work(exclusive=True, exit_on_error=False, group="select")
+    async def _select(self, *, inspect: bool) -> None:
+        table = self._event_table if self._event_table.has_focus else self._generations
+        if not table.count:
+            return
+        if table is self._generations:
+            elite = await asyncio.to_thread(self._run.leader, (table.cursor or 0) + self._run.first_generation)
+        else:
+            event = self._events[table.cursor or 0]
+            if event.cells:
+                elite = (await asyncio.to_thread(self._run.elites, event.generation))[event.cells[0]]
+            else:
+                elite = await asyncio.to_thread(self._run.leader, event.generation)
+        self.post_message(self.Selected(elite, inspect))

@@ -1,169 +1,204 @@
-"""What does it do?"""
+"""What does it do, and which part does it?"""
 
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import ClassVar
 
 import numpy as np
+from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.containers import Container
 
 from neatscope.analysis.anatomy import Anatomy, module_label
 from neatscope.analysis.replay import Replay
 from neatscope.errors import NeatscopeError
-from neatscope.exports.controller import Controller
-from neatscope_tui import chores
-from neatscope_tui.panes.pane import Pane, Selection
-from neatscope_tui.widgets.drawing import explorer_of, plain, retitle
-from neatscope_tui.widgets.slider import Slider
+from neatscope.genomes.network import Floats
+from neatscope_tui import jobs, phrases
+from neatscope_tui.background import WorkerProcess
+from neatscope_tui.panes.pane import NOT_TRUSTED, NOTHING_SELECTED, ROOMY, Subject
+from neatscope_tui.panes.playback import PlaybackPane
+from neatscope_tui.widgets.blocks import Blocks
 from neatscope_tui.widgets.stage import Stage
 from neatscope_tui.widgets.traces import Trace, Traces
 
-FRAMES_PER_SECOND = 12
-SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0)
+FULL_ACTIVITY = 1.6  # standard deviations, at which a module is fully lit
+LIGHT_LEVELS = 4
+LARGEST_SIGNAL = 1e6
+FEWEST_INPUTS = 2  # that are traced
+LINES_PER_TRACE = 5  # of the pane, for each line of traces
 
 
-class ReplayPane(Pane):
+class ReplayPane(PlaybackPane):
     HELP = (
-        "A real Gymnasium episode. Below it are the network's outputs, and each module's activity: how far its "
-        "neurons are from their means, in standard deviations. A module that is switched off has its neurons "
-        "held at their means."
+        "A real Gymnasium episode. Below it are the network's outputs, when each foot is down, and some of its "
+        "inputs, the most influential first. A module lights up with its activity: how far its neurons are from "
+        "their means. One that is switched off has its neurons held at their means."
     )
+    TERMS = ("module", "Q", "live Q", "z", "held out")
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space", "play_or_pause", "play", tooltip="play or pause"),
-        Binding("right,l", "step(1)", "step", key_display="←→", tooltip="one step forward"),
-        Binding("left,h", "step(-1)", "one step back", show=False),
-        Binding("n", "seed(1)", "seed", tooltip="the next seed"),
-        Binding("N", "seed(-1)", "the previous seed", show=False),
         Binding("m", "switch_off", "module off", tooltip="switch the next module off"),
-        Binding("plus,equals_sign", "speed(1)", "faster", show=False),
-        Binding("minus", "speed(-1)", "slower", show=False),
+        Binding("c", "conditions", "conditions", tooltip="replay under other conditions: gravity, wind, terrain"),
+        Binding("down,j", "scroll_inputs(1)", "inputs", key_display="↑↓", tooltip="trace the next input"),
+        Binding("up,k", "scroll_inputs(-1)", "trace the previous input", show=False),
     ]
 
-    def __init__(self, selection: Selection) -> None:
-        super().__init__(selection)
-        self._stage = Stage(selection.subject.task.family)
-        self._traces = Traces()
-        self._slider = Slider(id="progress")
-        self._traces.border_title = "outputs, and each module's activity"
-        self._shown: object = None
-        self._anatomy: Anatomy | None = None
+    def __init__(self, process: WorkerProcess) -> None:
+        super().__init__()
+        self._process = process
+        self._loaded: object = None
+        self._subject: Subject | None = None
         self._replay: Replay | None = None
-        self._seed, self._speed, self._position, self._playing = 0, SPEEDS.index(1.0), 0.0, False
+        self._activities: Sequence[Floats] = ()
         self._off: int | None = None
-        self._left_playing = False
+        self._first_input = 0
+        self._stage, self._blocks = Stage(id="stage"), Blocks(id="lights")
+        self._outputs, self._inputs = Traces("outputs", id="outputs"), Traces("inputs", id="senses")
 
     def compose(self) -> ComposeResult:
-        yield self._stage
-        yield self._slider
-        yield self._traces
+        yield Container(self._stage, self._blocks, id="theatre", classes="row")
+        yield self.slider
+        yield Container(self._outputs, self._inputs, id="traces", classes="row")
 
-    def on_mount(self) -> None:
-        self._clock = self.set_interval(1 / FRAMES_PER_SECOND, self._tick, pause=True)
+    def on_resize(self) -> None:
+        self._load_traces()
 
-    def sync(self) -> None:
-        if (wanted := (self.selection.key, self.selection.live_modules)) != self._shown:
-            self._shown, self._off = wanted, None
-            self._load()
-        elif self._left_playing:
-            self._play(True)
-        self._left_playing = False
+    def restyle(self) -> None:
+        subject = self.state.subject
+        if (subject and subject.key) != (self._subject and self._subject.key):
+            self._subject, self._off, self._first_input = subject, None, 0
+        if (
+            wanted := (subject and subject.key, self.seed, self._off, self.state.conditions, self.state.trusted)
+        ) != self._loaded:
+            self._loaded, self._replay = wanted, None
+            self.unload()
+            self._load_traces()
+            self._stage.retitle("replay")
+            self._stage.caption("")
+            self.refresh_bindings()
+            if subject and self.state.trusted:
+                self._record(subject)
+            else:
+                self._stage.show(None, notice=NOT_TRUSTED if subject else NOTHING_SELECTED)
 
-    def leave(self) -> None:
-        self._left_playing = self._playing
-        self._play(False)
-
-    def _load(self) -> None:
-        self._replay = None
-        self._play(False)
-        self._traces.load((), ())
-        retitle(self._stage, "replay")
-        if (controller := self.selection.controller()) is None:
-            self._stage.show(None, 0, "Nothing is selected. Press 2, and pick a filled cell.")
-            return
-        self._anatomy = Anatomy(controller.network, controller.task, live=self.selection.live_modules)
-        self._stage.show(None, 0, f"This runs {controller.task.env_id}. Press space to allow it.")
-        explorer_of(self).with_consent(
-            [controller.task.env_id], lambda: self.run_worker(self._record(controller), exclusive=True)
-        )
-
-    async def _record(self, controller: Controller) -> None:
-        assert self._anatomy
-        self._stage.show(None, 0, "playing the episode in Gymnasium…")
-        silenced = () if self._off is None else self._anatomy.modules[self._off].nodes
+    @work(exclusive=True, exit_on_error=False)
+    async def _record(self, subject: Subject) -> None:
+        self._stage.show(None, notice="playing the episode in Gymnasium…")
+        silenced = () if self._off is None else subject.anatomy.modules[self._off].nodes
         try:
-            replay = await explorer_of(self).recorder.call(partial(chores.replay, controller, self._seed, silenced))
-            if not len(replay):
-                raise NeatscopeError("the network's outputs are not numbers, so it cannot play")
+            replay = await self._process.run(
+                partial(jobs.replay, subject.controller, self.seed, silenced, self.state.conditions)
+            )
         except NeatscopeError as error:
-            self._stage.show(None, 0, str(error))
+            self._stage.show(None, notice=str(error))
             return
-        self._replay = replay
-        self._traces.load(*self._measure(self._anatomy, replay))
-        self._seek(0)
-        self._play(self.display)
+        if subject is self._subject:
+            self._replay = replay
+            self._activities = _activities(subject.anatomy, replay, self._off)
+            self._load_traces()
+            self.start(len(replay), replay.steps_per_second)
 
-    def _measure(self, anatomy: Anatomy, replay: Replay) -> tuple[list[Trace], list[Trace]]:
-        values = dict(zip(replay.nodes, np.nan_to_num(replay.activations).clip(-1e6, 1e6).T, strict=True))
-        outputs = [
-            Trace(anatomy.names[node], anatomy.module_of.get(node), values[node], -1.0, 1.0)
-            for node in anatomy.wiring.outputs
+    def _load_traces(self) -> None:
+        replay, anatomy = self._replay, self._subject.anatomy if self._subject else None
+        # An environment that cannot draw itself leaves all the room to its traces.
+        self.set_class(bool(replay and not (replay.scene or replay.pictures)), "undrawn")
+        self._blocks.display = bool(anatomy and len(anatomy.modules) > 1) and self.size.width >= ROOMY
+        self.query_one("#traces").display = bool(replay)
+        if replay is None or anatomy is None:
+            self._blocks.show(anatomy)
+            return
+        signals = _signals(replay)
+
+        def trace(node: int) -> Trace:
+            values = signals[node]
+            return Trace(anatomy.names[node], anatomy.module_of.get(node), values, values.min(), values.max())
+
+        feet = replay.scene.feet if replay.scene else ()
+        gait = [Trace(foot, None, replay.contacts[:, index], 0.0, 1.0, True) for index, foot in enumerate(feet)]
+        left = [*map(trace, anatomy.wiring.outputs), *gait]
+        modules = [
+            Trace(
+                f"module {module_label(index)}" + (" off" if index == self._off else ""),
+                index,
+                values,
+                0.0,
+                FULL_ACTIVITY,
+            )
+            for index, values in enumerate(self._activities)
         ]
-        modules = []
-        for index, module in enumerate(anatomy.modules):
-            own = np.array([values[node] for node in module.nodes]).T
-            activity = (np.abs(own - own.mean(axis=0)) / (own.std(axis=0) + 1e-9)).mean(axis=1) * (index != self._off)
-            label = f"{module_label(index)} {'off' if index == self._off else ''}".ljust(5)
-            modules.append(Trace(label, index, activity, 0.0, 1.6))
-        return outputs, modules
+        lines = (
+            self.size.height - 3 if self.has_class("undrawn") else max(len(left), self.size.height // LINES_PER_TRACE)
+        )
+        if len(modules) < 2:
+            modules = []
+        elif len(left) + len(modules) <= lines:
+            left, modules = left + modules, []
+        else:
+            modules = [] if self._blocks.display else modules[: lines - FEWEST_INPUTS]
+        inputs = _by_influence(anatomy, signals)
+        room = max(lines - len(modules), FEWEST_INPUTS)
+        self._first_input = max(min(self._first_input, len(inputs) - room), 0)
+        shown = inputs[self._first_input : self._first_input + room]
+        tallest = min(max(len(left), len(modules) + len(shown)), self.size.height // 2)
+        self.query_one("#traces").styles.height = "1fr" if self.has_class("undrawn") else tallest + 2
+        self._outputs.load(left)
+        self._outputs.retitle("outputs and gait" if gait else "outputs")
+        self._inputs.load([*modules, *map(trace, shown)])
+        which = f"inputs {self._first_input + 1}–{self._first_input + len(shown)} of {len(inputs)}"
+        self._inputs.retitle(f"activity, and {which}" if modules else which)
 
-    def _play(self, playing: bool) -> None:
-        self._playing = playing
-        (self._clock.resume if playing else self._clock.pause)()
-        self._stage.caption(plain("" if playing or not self._replay else "paused"))
-
-    def _seek(self, position: float) -> None:
-        if (replay := self._replay) is None:
+    def show_step(self, step: int) -> None:
+        if (replay := self._replay) is None or self._subject is None:
             return
-        self._position = min(max(position, 0), len(replay) - 1)
-        step = int(self._position)
-        self._stage.show(replay, step)
-        self._traces.show(step)
-        self._slider.show(step / max(len(replay) - 1, 1))
-        notes = [f"seed {replay.seed}", f"return {replay.rewards.sum():.1f} in {len(replay):,} steps"]
-        notes += [f"module {module_label(self._off)} off"] if self._off is not None else []
-        retitle(self._stage, " · ".join(notes + [f"{SPEEDS[self._speed]:g}×"] * (SPEEDS[self._speed] != 1)))
-
-    def _tick(self) -> None:
-        if self._replay and self.app.screen is self.screen:
-            self._seek(self._position + SPEEDS[self._speed] * self._replay.steps_per_second / FRAMES_PER_SECOND)
-            if self._position >= len(self._replay) - 1:
-                self._play(False)
-
-    def action_play_or_pause(self) -> None:
-        if self._replay is None:
-            self._load()
-            return
-        if self._position >= len(self._replay) - 1:
-            self._seek(0)
-        self._play(not self._playing)
-
-    def action_step(self, steps: int) -> None:
-        self._play(False)
-        self._seek(int(self._position) + steps)
-
-    def action_speed(self, change: int) -> None:
-        self._speed = min(max(self._speed + change, 0), len(SPEEDS) - 1)
-        self._seek(self._position)
-
-    def action_seed(self, change: int) -> None:
-        self._seed = max(self._seed + change, 0)
-        self._load()
+        notes = [f"seed {replay.seed}", f"return {phrases.number(replay.rewards.sum())} in {len(replay):,} steps"]
+        if self._off is not None:
+            notes.append(f"module {module_label(self._off)} off")
+        title = " · ".join([*notes, *(f"{key}={value}" for key, value in self.state.conditions.items())])
+        self._stage.retitle(title)
+        self._stage.caption(self.pace)
+        if self.has_class("undrawn"):
+            self._outputs.retitle(title)
+        else:
+            self._stage.show(replay, step)
+        self._outputs.show(step)
+        self._inputs.show(step)
+        lights = [
+            round(min(values[step] / FULL_ACTIVITY, 1) * LIGHT_LEVELS) / LIGHT_LEVELS for values in self._activities
+        ]
+        self._blocks.show(self._subject.anatomy, lights=lights)
 
     def action_switch_off(self) -> None:
         following = 0 if self._off is None else self._off + 1
-        self._off = following if self._anatomy and following < len(self._anatomy.modules) else None
-        self._load()
+        self._off = following if self._subject and following < len(self._subject.anatomy.modules) else None
+        self.restyle()
 
-    def on_slider_dragged(self, message: Slider.Dragged) -> None:
-        if self._replay:
-            self._seek(message.share * (len(self._replay) - 1))
+    def action_scroll_inputs(self, step: int) -> None:
+        self._first_input += step
+        self._load_traces()
+
+    def action_conditions(self) -> None:
+        self.post_message(self.ConditionsWanted())
+
+
+def _signals(replay: Replay) -> dict[int, Floats]:
+    values = np.nan_to_num(replay.activations).clip(-LARGEST_SIGNAL, LARGEST_SIGNAL)
+    return dict(zip(replay.nodes, values.T, strict=True))
+
+
+def _activities(anatomy: Anatomy, replay: Replay, off: int | None) -> list[Floats]:
+    """For each module and step, how many standard deviations its neurons are from their means."""
+    signals, activities = _signals(replay), []
+    for index, module in enumerate(anatomy.modules):
+        own = np.array([signals[node] for node in module.nodes]).T
+        activity = (np.abs(own - own.mean(axis=0)) / (own.std(axis=0) + 1e-9)).mean(axis=1)
+        activities.append(np.zeros_like(activity) if index == off else activity)
+    return activities
+
+
+def _by_influence(anatomy: Anatomy, signals: Mapping[int, Floats]) -> list[int]:
+    """The inputs, by the sum of their effective weights in this episode."""
+    weight_of = dict.fromkeys(anatomy.wiring.inputs, 0.0)
+    for link in anatomy.live_edges:
+        if link[0] in weight_of:
+            weight_of[link[0]] += abs(anatomy.weights[link])
+    return sorted(weight_of, key=lambda node: -weight_of[node] * float(signals[node].std()))

@@ -1,41 +1,50 @@
-"""Every run and study."""
+"""What do I have? Every run and study."""
 
 import asyncio
-from dataclasses import dataclass
+import time
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
+from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
-from textual.widgets import Footer, Input, Static
+from textual.widgets import Input, Static
 
+from neatscope import sessions
 from neatscope.analysis.anatomy import module_label
-from neatscope.runs.folder import is_example, list_sessions, sessions_folder
+from neatscope.runs.database import is_guarded
+from neatscope.runs.folder import is_example, session_name, sessions_folder
 from neatscope.runs.reader import Run
-from neatscope.runs.records import Row
-from neatscope_tui import chores, sessions, wording
+from neatscope_tui import jobs
+from neatscope_tui.background import Background
+from neatscope_tui.dialogs.dialog import Question
+from neatscope_tui.dialogs.form import LineForm, text_field
+from neatscope_tui.messages import Notice, Open, OpenComparison
+from neatscope_tui.screens.listing import Entry, Listing
 from neatscope_tui.screens.session import SessionScreen
 from neatscope_tui.widgets.banner import Banner, state_text
-from neatscope_tui.widgets.drawing import plain, retitle
+from neatscope_tui.widgets.drawing import Words
+from neatscope_tui.widgets.key_bar import key_hint
 from neatscope_tui.widgets.plot import Plot, Series
 from neatscope_tui.widgets.table import Cells, Column, Table
-from neatscope_tui.widgets.traces import sparkline
+from neatscope_tui.widgets.text import join, plain
 
-SPARK, POINTS = 12, 96
+POINTS = 96  # of each curve
 COLUMNS = (
     Column("", 1),
-    Column("name", 17, stretch=True),
+    Column("name", 8),
     Column("state", 10),
-    Column("task", 8, spare=1, stretch=True),
-    Column("method", 18, spare=5),
-    Column("work", 17, spare=4),
-    Column("done", 4, right=True),
-    Column("best", 12, right=True),
-    Column("episodes", 8, right=True, spare=3),
-    Column("held out", 12, right=True, spare=6),
-    Column("reward", SPARK, spare=2),
+    Column("task", 4, spare=2),
+    Column("method", 6, spare=1),
+    Column("held out", 11, right=True),
+    Column("episodes", 5, right=True, spare=6),
+    Column("work", 9, spare=5),
+    Column("done", 4, right=True, spare=4),
+    Column("date", 5, spare=3),
+    Column("note", 4, spare=7),
 )
 WELCOME = """\
 [b]Welcome to neatscope[/]
@@ -49,184 +58,210 @@ and maps how well they do against how modular they are.
 [$text-muted]That takes about ten minutes on two cores, and goes on if you leave.[/]"""
 
 
-@dataclass(frozen=True)
-class Entry:
-    overview: sessions.Overview
-    changed: int
-    rows: list[Row]
-
-    @property
-    def text(self) -> str:
-        """What the filter looks in."""
-        return f"{self.overview.name} {self.overview.state} {self.overview.task} {self.overview.method}".lower()
-
-
-def _read(path: Path, earlier: Entry | None) -> Entry:
-    """Only what may have changed is read again."""
-    changed = path.stat().st_mtime_ns
-    if earlier and earlier.changed == changed and earlier.overview.state not in ("running", "paused"):
-        return earlier
-    overview = sessions.overview(path)
-    rows = Run(path).spaced_rows(POINTS, overview.status.generation) if overview.status else []
-    return Entry(overview, changed, rows)
-
-
 class RunsScreen(SessionScreen):
     HELP = (
         "The runs and studies in your sessions folder. Runs work in processes of their own, so they go on when "
-        "you quit or your connection drops. Mark several to overlay their curves."
+        "you quit or your connection drops. Mark several to overlay their curves. A score in brackets is the one "
+        "that the search saw, where there is none on unseen episodes."
     )
+    TERMS = ("champion", "held out", "steps", "Q", "live Q", "z", "±")
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "open", "go", tooltip="open this run, or start the first"),
+        Binding("enter", "open", "open", tooltip="open this run, or start the first"),
         Binding("w", "first_run", "first run", tooltip="evolve a walker, with the default settings"),
         Binding("n", "new", "new run"),
         Binding("space", "mark", "mark", tooltip="mark this run, to overlay its curves"),
         Binding("c", "compare", "compare", tooltip="compare the marked runs, with statistics"),
-        Binding("slash", "filter", "filter", tooltip="filter by name, state, task or method"),
+        Binding("slash", "filter", "filter", tooltip="filter by name, state, task, method or note"),
+        Binding("r", "rename", "rename it", show=False),
+        Binding("o", "note", "write a note on it", show=False),
+        Binding("d,delete", "delete", "delete it", show=False),
         Binding("escape", "clear", "clear the filter and the marks", show=False),
     ]
     AUTO_FOCUS = "#runs"
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, background: Background) -> None:
+        super().__init__(Banner("neatscope"), background)
+        self._listing = Listing()
         self._entries: dict[Path, Entry] | None = None
         self._listed: list[Entry] = []
         self._marked: list[Path] = []
         self._starting = False
-        self._banner = Banner("neatscope")
         self._filter = Input(placeholder="filter", id="filter", compact=True)
         self._table = Table("runs", COLUMNS, id="runs", empty="nothing matches the filter")
-        self._plots = Plot("reward"), Plot("live Q")
-        self._preview = Container(*self._plots, id="preview", classes="row")
+        self._about, self._plots = Words(id="about"), (Plot(), Plot())
+        self._body = Container(self._table, self._about, Container(*self._plots, id="preview", classes="row"))
         self._welcome = Static(WELCOME, id="welcome", classes="panel")
-        self._welcome.display = self._table.display = self._preview.display = False
+        self._welcome.display = False
 
     def compose(self) -> ComposeResult:
-        yield from (self._banner, self._filter, self._welcome, self._table, self._preview)
-        yield Footer(compact=True, show_command_palette=False)
+        yield from (self.banner, self._filter, self._welcome, self._body, self.key_bar)
 
-    def target(self) -> Path | None:
-        return self._listed[self._table.cursor or 0].overview.path if self._listed else None
+    async def on_mount(self) -> None:
+        await self.poll_first()
+
+    @property
+    def _current(self) -> Entry | None:
+        return self._listed[self._table.cursor or 0] if self._listed else None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "first_run":  # Once there are runs of one's own, a stray key must not start another.
             return bool(self._entries) and all(map(is_example, self._entries or ()))
+        if action in ("rename", "note", "delete"):
+            return self._current is not None and not is_guarded(self._current.path)
         needs_runs = action in ("mark", "compare", "filter")
         return bool(self._entries) if needs_runs else super().check_action(action, parameters)
 
     async def poll(self) -> None:
-        earlier = self._entries or {}
-        entries = await asyncio.to_thread(lambda: {path: _read(path, earlier.get(path)) for path in list_sessions()})
+        entries, complete = await asyncio.to_thread(self._listing.read, self._current.path if self._current else None)
         if entries != self._entries:
-            # Newcomers go on top, and the rest keep their places however often they are written.
-            order = [path for path in entries if path not in earlier] + [path for path in earlier if path in entries]
-            self._entries = {path: entries[path] for path in order}
-            self.refresh_bindings()
+            self._entries = entries
             self._marked = [path for path in self._marked if path in entries]
+            self.refresh_bindings()
             self.restyle()
+        if not complete:
+            self.set_timer(0.01, self.poll_now)
+
+    def changed(self) -> None:
+        self._listing.hurry()
+        self.poll_now()
 
     def restyle(self) -> None:
-        entries, current, words = self._entries or {}, self.target(), self._filter.value.lower().split()
+        if (entries := self._entries) is None:
+            return
+        current, words = self._current, self._filter.value.lower().split()
         self._listed = [entry for entry in entries.values() if all(word in entry.text for word in words)]
-        paths = [entry.overview.path for entry in self._listed]
-        self._table.cursor = paths.index(current) if current in paths else 0
+        paths = [entry.path for entry in self._listed]
+        if current and current.path in paths:
+            self._table.cursor = paths.index(current.path)
         self._table.show(len(paths), lambda rows: [self._cells(self._listed[row]) for row in rows])
-        self._welcome.display = not entries
-        self._table.display = bool(entries)
-        self._preview.display = bool(entries)
-        if entries and not self._filter.has_focus:
-            self._table.focus()
-        self._banner.show("", [f"{len(entries)} in {sessions_folder()}" if entries else ""])
-        self._plot()
+        self._welcome.display, self._body.display = not entries, bool(entries)
+        if entries and self.focused is None:
+            self.set_focus(self._table)
+        self.banner.show("", [f"{len(entries):,} in {sessions_folder()}" if entries else ""])
+        self._show_current()
 
     def _cells(self, entry: Entry) -> Cells:
-        overview, palette = entry.overview, self.explorer.palette
-        place = self._marked.index(overview.path) if overview.path in self._marked else None
-        mark = "" if place is None else plain(module_label(place), palette.module(place))
-        scores: Cells = [""] * 4
+        place = self._marked.index(entry.path) if entry.path in self._marked else None
+        mark = "" if place is None else plain(module_label(place), self.palette.module(place))
+        if (overview := entry.overview) is None:
+            return mark, session_name(entry.path), plain("reading…", self.palette.faint), *[""] * (len(COLUMNS) - 3)
+        score, episodes = plain(""), ""
         if overview.status and (best := overview.status.best):
-            rewards = [row.reward for row in entry.rows] or [best.reward]
-            spark = sparkline(rewards[:: -(len(rewards) // SPARK + 1)][::-1], min(rewards), max(rewards))
-            episodes = f"{best.score.episodes:,}"
-            scores = wording.brief(best.score), episodes, wording.brief(best.held_out), plain(spark, palette.module(0))
-        about = overview.task, overview.method, overview.work, f"{overview.progress:.0%}"
-        return mark, overview.name, state_text(overview.state, palette), *about, *scores
+            honest = best.held_out or (best.score if best.score.exact else None)
+            score = plain(honest.brief) if honest else plain(f"({best.score.brief})", self.palette.muted)
+            episodes = "" if best.score.exact else f"{(honest or best.score).episodes:,}"
+        return (
+            *(mark, overview.name, state_text(overview.state, self.palette), overview.task, overview.method),
+            *(score, episodes, overview.work, f"{overview.progress:.0%}" if overview.work else ""),
+            *(_when(overview.created or entry.modified), plain(entry.note, self.palette.muted)),
+        )
 
-    def _plot(self) -> None:
-        entries, current = self._entries or {}, self.target()
-        shown = [entries[path] for path in self._marked or ([current] if current else [])]
-        for plot, field, title in zip(self._plots, ("reward", "live_q"), ("reward", "live Q"), strict=True):
+    @on(Table.Moved)
+    def _show_current(self) -> None:
+        entry, palette = self._current, self.palette
+        overview = entry.overview if entry else None
+        self.aim_at(entry.session if entry else None, overview.state if overview else "")
+        keys = {"i": "settings", "a": "again, with changes", "r": "rename", "o": "note", "d": "delete"}
+        actions = dict(zip(keys, ("settings", "again", "rename", "note", "delete"), strict=True))
+        offered = [key for key in keys if self.check_action(actions[key], ())]
+        tips = join(key_hint(key, keys[key], palette) for key in offered)
+        facts = (
+            [overview.task, overview.method, overview.work, _when(overview.created)]
+            if overview and overview.created
+            else []
+        )
+        remark = join([plain(", ".join(facts), palette.muted), plain(entry.note if entry else "")])
+        self._about.show([plain(overview.error, palette.bad) if overview and overview.error else remark, tips])
+        self._plot([(self._entries or {})[path] for path in self._marked] or ([entry] if entry else []))
+
+    @work(exclusive=True, group="plot")
+    async def _plot(self, entries: Sequence[Entry]) -> None:
+        histories = await asyncio.to_thread(lambda: [entry.history(POINTS) for entry in entries])
+        runs = [entry.session for entry in entries if isinstance(entry.session, Run)]
+        reward = runs[0].task.reward_name if runs else "reward"
+        for plot, field, name in zip(self._plots, ("reward", "live_q"), (reward, "live Q"), strict=True):
             series = [
-                Series(
-                    module_label(i),
-                    i,
-                    [row.generation for row in entry.rows],
-                    [getattr(row, field) for row in entry.rows],
-                )
-                for i, entry in enumerate(shown)
+                Series(module_label(i), i, [row.steps for row in rows], [getattr(row, field) for row in rows])
+                for i, rows in enumerate(histories)
             ]
-            plot.show(series, legend=False)
-            retitle(plot, f"{title} of the best, by generation")
-        self.set_state(entries[current].overview.state if current else "")
-        error = entries[current].overview.error if current else ""
-        self._table.border_subtitle = plain(error, self.explorer.palette.bad) if error else ""
+            plot.show(f"leader's {name}", "steps", series)
+            plot.visible = any(histories)
 
-    def on_table_moved(self) -> None:
-        self._plot()
-
-    def on_table_chosen(self) -> None:
-        self.action_open()
-
+    @on(Table.Chosen)
     def action_open(self) -> None:
-        if path := self.target():
-            self.explorer.open(path)
+        if self._current:
+            self.post_message(Open(self._current.path))
         elif self._entries == {}:
             self.action_first_run()
 
-    def action_first_run(self) -> None:
-        async def start() -> None:
-            try:
-                path = await self.explorer.run_chore("starting", partial(chores.start_run, {"task": "walker"}, None))
-                self.explorer.open(path)
-            finally:
-                self._starting = False
+    @work(exit_on_error=False)
+    async def action_first_run(self) -> None:
+        if self._starting:
+            return
+        self._starting, self.banner.activity = True, "starting…"
+        try:
+            self.post_message(
+                Open(await self.background.commands.run(partial(jobs.start_run, {"task": "walker"}, None)))
+            )
+        finally:
+            self._starting, self.banner.activity = False, ""
 
-        if not self._starting:
-            self._starting = True
-            self.explorer.attempt(start())
-
-    def action_new(self) -> None:
-        from neatscope_tui.dialogs.new_run import NewRunDialog
-
-        self.app.push_screen(NewRunDialog(), lambda path: self.explorer.open(path) if path else None)
+    async def action_new(self) -> None:
+        await self.open_run_form()
 
     def action_mark(self) -> None:
-        if path := self.target():
-            if path in self._marked:
-                self._marked.remove(path)
-            elif self._entries and self._entries[path].overview.status:
-                self._marked.append(path)
+        if entry := self._current:
+            if entry.path in self._marked:
+                self._marked.remove(entry.path)
+            elif isinstance(entry.session, Run):
+                self._marked.append(entry.path)
             self.restyle()
 
     def action_compare(self) -> None:
-        from neatscope_tui.screens.study import StudyScreen
-
         if len(self._marked) < 2:
-            self.explorer.announce("Mark two or more runs with space first.")
+            self.post_message(Notice("Mark two or more runs with space first."))
         else:
-            self.app.push_screen(StudyScreen(list(self._marked)))
+            self.post_message(OpenComparison(list(self._marked)))
+
+    async def action_rename(self) -> None:
+        if entry := self._current:
+            name = session_name(entry.path)
+            field = text_field("name", "new name", "", value=name)
+            rename = partial(sessions.rename, entry.path)
+            await self.open_dialog(LineForm(f"Rename {name}", "Rename", field, rename))
+
+    async def action_note(self) -> None:
+        if entry := self._current:
+            field = text_field("note", "note", "It is kept in the run, and the filter finds it.", value=entry.note)
+            save = partial(sessions.set_note, entry.path)
+            await self.open_dialog(LineForm(f"Note on {session_name(entry.path)}", "Save", field, save))
+
+    async def action_delete(self) -> None:
+        if entry := self._current:
+            words = f"This deletes {entry.path.absolute()}, and cannot be undone."
+            question = Question(f"Delete {session_name(entry.path)}?", [words], "Delete")
+            await self.open_dialog(question, lambda _: self.change(sessions.delete, entry.path))
 
     def action_filter(self) -> None:
-        self._filter.add_class("open").focus()
+        self._filter.add_class("open")
+        self.set_focus(self._filter)
 
     def action_clear(self) -> None:
         self._filter.value, self._marked = "", self._marked if self._filter.has_class("open") else []
         self._filter.remove_class("open")
-        self._table.focus()
+        self.set_focus(self._table)
         self.restyle()
 
-    def on_input_changed(self) -> None:
+    @on(Input.Changed)
+    def _refilter(self) -> None:
         self.restyle()
 
-    def on_input_submitted(self) -> None:
-        self._table.focus()
+    @on(Input.Submitted)
+    def _leave_filter(self) -> None:
+        self.set_focus(self._table)
+
+
+def _when(modified: float) -> str:
+    """The time of day for today, and otherwise the date."""
+    then, now = time.localtime(modified), time.localtime()
+    return time.strftime("%H:%M" if then[:3] == now[:3] else "%d %b" if then.tm_year == now.tm_year else "%b %Y", then)

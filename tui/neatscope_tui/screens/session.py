@@ -1,39 +1,54 @@
 """What can be done to a run or a study from any screen that shows one."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+import inspect
+import shlex
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import Any, ClassVar
 
+from textual import events, on, work
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
+from neatscope import sessions
 from neatscope.errors import NeatscopeError, one_line
 from neatscope.runs.database import is_guarded
-from neatscope.runs.folder import session_name
 from neatscope.runs.reader import Run
 from neatscope.studies.study import Study
-from neatscope_tui import sessions
-from neatscope_tui.widgets.drawing import explorer_of
+from neatscope_tui import jobs
+from neatscope_tui.background import Background
+from neatscope_tui.dialogs.dialog import Dialog, Outcome, Page, Question
+from neatscope_tui.messages import Failed, Open, StartJob
+from neatscope_tui.widgets.banner import Banner
+from neatscope_tui.widgets.key_bar import Key, KeyBar
+from neatscope_tui.widgets.text import lines_of, plain
+from neatscope_tui.widgets.themed import Themed
 
-if TYPE_CHECKING:
-    from neatscope_tui.app import Explorer
+Session = Run | Study
+Step = Callable[[Session], object]  # It may be a coroutine function.
 
 POLL_SECONDS = 1.0
+LEAST_SIZE = (70, 20)
+READ_ONLY = "read-only"
 UNFINISHED = ("running", "paused", "stopped", "crashed")
+# The states in which each action is offered. None is, for a run whose task cannot be played here.
 STATES_FOR = {
-    "pause": ("running",),
     "resume": ("paused", "stopped", "crashed"),
-    "stop": ("running", "paused"),
     "extend": UNFINISHED,
     "extend_finished": ("finished",),
-    "verify": (*UNFINISHED, "finished", "read-only"),
+    "verify": (*UNFINISHED, "finished", READ_ONLY),
+    "again": (*UNFINISHED, "finished", READ_ONLY),
+    "settings": (*UNFINISHED, "finished", READ_ONLY),
+    "pause": ("running",),
+    "stop": ("running", "paused"),
 }
+RUN_ACTIONS = ("verify", "again", "settings")  # which a study does not have
 
 
-class SessionScreen(Screen[None]):
+class SessionScreen(Screen[None], Themed):
     HELP: ClassVar[str] = ""
+    TERMS: ClassVar[tuple[str, ...]] = ()
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("p", "pause", "pause"),
         Binding("p", "resume", "resume"),
@@ -41,103 +56,196 @@ class SessionScreen(Screen[None]):
         Binding("s", "stop", "stop", tooltip="stop; it can be resumed"),
         Binding("x", "extend", "extend it with more work", show=False),
         Binding("v", "verify", "verify the map on unseen episodes", show=False),
+        Binding("i", "settings", "show its settings, and the command that repeats it", show=False),
+        Binding("a", "again", "run it again, with changes", show=False),
     ]
-    _polling = False
-    _complaint = _state = ""
 
-    @property
-    def explorer(self) -> "Explorer":
-        return explorer_of(self)
-
-    def target(self) -> Path | None:
-        """The session that keys act on."""
-        raise NotImplementedError
+    def __init__(self, banner: Banner, background: Background) -> None:
+        super().__init__()
+        self.banner, self.key_bar, self.background = banner, KeyBar(), background
+        self._target: Session | None = None
+        self._target_state = self._complaint = ""
+        self._polling = False
 
     async def poll(self) -> None:
         """Reads what has changed, off the interface's thread, and shows it."""
         raise NotImplementedError
 
-    def restyle(self) -> None:
-        """The theme has changed."""
-        raise NotImplementedError
+    def help(self) -> tuple[str, Sequence[str]]:
+        """What the screen shows, and the terms that it uses."""
+        return self.HELP, self.TERMS
 
-    def help_text(self) -> str:
-        return self.HELP
+    def aim_at(self, session: Session | None, state: str) -> None:
+        """Sets the session that keys act on. Its state decides the keys on offer."""
+        state = READ_ONLY if session and state != "unreadable" and is_guarded(session.path) else state
+        if (session, state) != (self._target, self._target_state):
+            self._target, self._target_state = session, state
+            self.refresh_bindings()
 
-    async def on_mount(self) -> None:
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        target = self._target
+        if action in RUN_ACTIONS and not isinstance(target, Run):
+            return False
+        if action not in STATES_FOR:
+            return True
+        if isinstance(target, Run) and not (target.task.can_play and (target.task.noisy or action != "verify")):
+            return False
+        return self._target_state in STATES_FOR[action]
+
+    @on(events.Mount)
+    def _start_watching(self) -> None:
         self.set_interval(POLL_SECONDS, self.poll_now)
+        self.bindings_updated_signal.subscribe(self, self._show_keys)
+
+    def _show_keys(self, screen: object) -> None:
+        """Of several keys for one action, the first."""
+        keys: dict[str, Key] = {}
+        for _, binding, _, _ in self.active_bindings.values():
+            if binding.show:
+                keys.setdefault(
+                    binding.action, Key(binding.key, self.app.get_key_display(binding), binding.description)
+                )
+        self.key_bar.show(sorted(keys.values(), key=lambda key: key.key != "enter"))
+
+    @on(KeyBar.Clicked)
+    def _press(self, message: KeyBar.Clicked) -> None:
+        self.app.simulate_key(message.key)
+
+    async def poll_first(self) -> None:
+        """So that the first frame is not empty."""
+        self._polling = True
+        await self.briefly(self._poll_once())
+
+    @on(events.Resize)
+    def _check_size(self) -> None:
+        too_small = self.size.width < LEAST_SIZE[0] or self.size.height < LEAST_SIZE[1]
+        self.banner.warning = "enlarge the window to {} × {}".format(*LEAST_SIZE) if too_small else ""
 
     def on_screen_resume(self) -> None:
+        self.changed()
+
+    def changed(self) -> None:
+        """The user may just have changed what is shown."""
         self.poll_now()
 
     def poll_now(self) -> None:
-        if self.is_active and not self._polling:
+        """A screen stays live behind a dialog."""
+        if self.is_current and not self._polling:
             self._polling = True
-            self.run_worker(self._poll_safely(), group="poll")
+            self._poll_once()
 
-    async def _poll_safely(self) -> None:
+    @work(group="poll")
+    async def _poll_once(self) -> None:
         try:
             await self.poll()
             self._complaint = ""
         except (NeatscopeError, OSError) as error:
+            self.lost_track()
             if one_line(error) != self._complaint:
                 self._complaint = one_line(error)
-                self.explorer.complain(error)
+                self.post_message(Failed(error))
         finally:
             self._polling = False
 
-    def _act(self, action: Callable[[Path, Run | Study], Awaitable[object]]) -> None:
-        async def act(path: Path) -> None:
-            await action(path, await asyncio.to_thread(sessions.open_session, path))
-            self.poll_now()
+    def lost_track(self) -> None:
+        """What the screen shows could not be read. It is tried again at the next poll."""
+        self.aim_at(self._target, "unreadable")
+        self.banner.show("unreadable", [])
 
-        if path := self.target():
-            self.explorer.attempt(act(path))
+    async def open_dialog(self, dialog: Dialog[Outcome], then: Callable[[Outcome], Any] | None = None) -> None:
+        """Returns once it has the keys. `then` is given its outcome, unless it is cancelled."""
 
-    def set_state(self, state: str) -> None:
-        """The target's state, which decides the keys on offer."""
-        if (path := self.target()) and is_guarded(path):
-            state = "read-only"
-        if state != self._state:
-            self._state = state
-            self.refresh_bindings()
+        async def finish(outcome: Outcome | None) -> None:
+            if outcome is not None and then and inspect.isawaitable(result := then(outcome)):
+                await result
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self._state in STATES_FOR[action] if action in STATES_FOR else True
+        dialog.palette = self.palette
+        self.app.clear_notifications()  # They would cover its buttons.
+        await self.app.push_screen(dialog, finish)
+
+    async def with_consent(self, step: Step, *, connecting: bool = False) -> None:
+        """Takes the step, but first asks if the session's file names code that is new to this user.
+
+        A step that is `connecting` also needs consent to the session's scheduler.
+        """
+        if (session := self._target) is None:
+            return
+
+        async def go_on(agreed: bool) -> None:
+            if agreed:
+                await asyncio.to_thread(session.trust, connecting=connecting)
+            if inspect.isawaitable(result := step(session)):
+                await result
+
+        try:
+            refused = session.untrusted(connecting=connecting)
+        except (NeatscopeError, OSError) as error:
+            self.post_message(Failed(error))
+            return
+        if not refused:
+            await go_on(False)
+            return
+        lines = [f"To do this, {session.name} would:", *(f"  · {permission}" for permission in refused)]
+        lines += ["", "That runs with all your rights. Allow it only if you trust whoever made the file."]
+        await self.open_dialog(Question("Run this code?", lines, "Allow"), go_on)
+
+    @work(exit_on_error=False)
+    async def change(self, action: Callable[..., object], *arguments: object) -> None:
+        """Calls the library off the interface's thread, and shows the result."""
+        await asyncio.to_thread(action, *arguments)
+        self.changed()
 
     def action_pause(self) -> None:
-        self._act(lambda path, _: asyncio.to_thread(sessions.halt, path, "pause"))
-
-    def action_resume(self) -> None:
-        async def resume(path: Path, session: Run | Study) -> None:
-            if await self.explorer.consents(session.user_code):
-                await asyncio.to_thread(sessions.resume_detached, path, {})
-
-        self._act(resume)
-
-    def action_extend_finished(self) -> None:
-        self.action_extend()
+        if self._target:
+            self.change(sessions.pause, self._target.path)
 
     def action_stop(self) -> None:
-        self._act(lambda path, _: asyncio.to_thread(sessions.halt, path, "stop"))
+        if self._target:
+            self.change(sessions.stop, self._target.path)
 
-    def action_extend(self) -> None:
-        from neatscope_tui.dialogs.extend import ExtendDialog
+    async def action_resume(self) -> None:
+        await self.with_consent(
+            lambda session: self.change(sessions.resume_detached, session.path, {}), connecting=True
+        )
 
-        async def extend(path: Path, session: Run | Study) -> None:
-            if await self.explorer.consents(session.user_code):
-                await self.app.push_screen_wait(ExtendDialog(session))
+    async def action_extend(self) -> None:
+        from neatscope_tui.dialogs.extend import ExtendDialog  # The forms load pydantic.
 
-        self._act(extend)
+        async def ask(session: Session) -> None:
+            limits = session.settings if isinstance(session, Run) else session.members[0].limits
+            await self.open_dialog(ExtendDialog(session.path, limits))
 
-    def action_verify(self) -> None:
-        from neatscope_tui import chores
+        await self.with_consent(ask, connecting=True)
 
-        async def verify(path: Path, session: Run | Study) -> None:
-            if not isinstance(session, Run):
-                raise NeatscopeError("a study verifies each of its runs as it finishes")
-            if await self.explorer.consents(session.user_code):
-                outcome = await self.explorer.run_chore("verifying", partial(chores.verify_run, session))
-                self.explorer.announce(outcome, title=f"Verified {session_name(path)}")
+    async def action_extend_finished(self) -> None:
+        await self.action_extend()
 
-        self._act(verify)
+    async def action_verify(self) -> None:
+        if isinstance(run := self._target, Run):
+            job = StartJob("verifying", partial(jobs.verify_run, run), f"Verified {run.name}")
+            await self.with_consent(lambda _: self.post_message(job))
+
+    async def open_run_form(self, like: Run | None = None, starts: Mapping[str, Sequence[str]] | None = None) -> None:
+        from neatscope_tui.dialogs.new_run import NewRunDialog
+
+        try:
+            form = NewRunDialog(self.background.commands, like, starts)
+        except (NeatscopeError, OSError) as error:
+            self.post_message(Failed(error))
+        else:
+            await self.open_dialog(form, lambda path: self.post_message(Open(path)))
+
+    async def action_again(self) -> None:
+        if isinstance(run := self._target, Run):
+            await self.with_consent(lambda _: self.open_run_form(run))
+
+    @work(exit_on_error=False)
+    async def action_settings(self) -> None:
+        from neatscope.runs.repeat import settings_toml
+
+        if isinstance(run := self._target, Run):
+            about = f"{run.path.absolute()}" + (f"\n{run.note}" if run.note else "")
+            text = await asyncio.to_thread(settings_toml, run)
+            command = plain(f"neatscope run --like {shlex.quote(str(run.path))}", self.palette.accent)
+            paragraphs = [lines_of(about), command, lines_of(text)]
+            await self.open_dialog(Page(f"Settings of {run.name}", paragraphs))

@@ -1,55 +1,82 @@
 """The top line of a screen: what is open, how it stands, and the tabs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-from rich.style import Style
 from rich.text import Text
+from textual import events
+from textual.message import Message
+from textual.reactive import var
 
 from neatscope_tui.palette import Palette
-from neatscope_tui.widgets.drawing import Drawing, Line, explorer_of, join, plain, segments
+from neatscope_tui.widgets.drawing import Drawing
+from neatscope_tui.widgets.text import BOLD, Line, join, plain, segments
 
-LEAST_TITLE, LEAST_SIZE = 10, (70, 20)
-_MARKS = {"running": "●", "compiling": "●", "paused": "○", "stopped": "■", "finished": "✓"}
+LEAST_TITLE = 12  # columns
+ROOMY = 100  # columns, from which the tabs stand further apart
+MARKS = {"running": "●", "compiling": "●", "paused": "○", "stopped": "■", "finished": "✓"}
 
 
 def state_text(state: str, palette: Palette) -> Text:
-    return plain(f"{_MARKS.get(state, '!')} {state}", palette.state(state))
+    return plain(f"{MARKS.get(state, '!')} {state}", palette.state(state))
 
 
 class Banner(Drawing):
-    """To leave the tabs their room, details are dropped from the last; a long title is cut to keep the first."""
+    """Where room is short, details are dropped from the last, and then the title is cut."""
 
-    def __init__(self, title: str) -> None:
+    current_tab = var(0, init=False)
+    activity = var("", init=False)  # slow work that is under way
+    warning = var("", init=False)  # shown in place of all else
+
+    @dataclass
+    class TabPicked(Message):
+        number: int
+
+    def __init__(self, title: str, tabs: Mapping[int, str] | None = None) -> None:
         super().__init__()
-        self._title, self._state = title, ""
+        self._title, self._tabs, self._state = title, tabs or {}, ""
         self._details: Sequence[str] = ()
-        self.tabs: dict[int, str] = {}
-        self.current = 0
+
+    def on_mount(self) -> None:
+        for name in ("current_tab", "activity", "warning"):
+            self.watch(self, name, self.redraw, init=False)
 
     def show(self, state: str, details: Sequence[str]) -> None:
         self._state, self._details = state, details
         self.redraw()
 
-    def draw(self, width: int, height: int) -> list[Line]:
-        def tab(number: int, name: str) -> Text:
-            style = self.palette.accent if number == self.current else self.palette.muted
-            text = plain(f"[{number} {name}]" if number == self.current else f" {number} {name} ", style)
-            text.on(click=f"screen.show_tab({number})")
-            return text
+    def _tab_labels(self) -> dict[int, str]:
+        gap = " " if self.size.width < ROOMY else "  "
+        return {
+            number: (f"[{number} {name}]" if number == self.current_tab else f"{number} {name}") + gap
+            for number, name in self._tabs.items()
+        }
 
-        if width < LEAST_SIZE[0] or self.app.size.height < LEAST_SIZE[1]:
-            return [segments(self, plain(" enlarge the window to {} × {}".format(*LEAST_SIZE), self.palette.accent))]
-        tabs = join((tab(*entry) for entry in self.tabs.items()), "")
-        title, room = plain(f" {self._title}", Style(bold=True)), width - tabs.cell_len - 1
-        parts = [state_text(self._state, self.palette)] if self._state else []
-        if activity := explorer_of(self).activity:  # It takes the state's place where both do not fit.
-            parts = [*parts[: room > 70], plain(activity, self.palette.accent)]
-        left_over = room - join(parts).cell_len - 2
-        before_detail = left_over - len(self._details[0]) - 2 if self._details else 0
-        title.truncate(max(before_detail if before_detail >= LEAST_TITLE else left_over, 4), overflow="ellipsis")
+    def draw(self, width: int, height: int) -> list[Line]:
+        palette = self.palette
+        if self.warning:
+            return [segments(plain(f" {self.warning}", palette.accent))]
+        labels = self._tab_labels().items()
+        tabs = join(
+            (plain(label, palette.accent if n == self.current_tab else palette.muted) for n, label in labels), ""
+        )
+        title, room = plain(f" {self._title}", BOLD), width - tabs.cell_len - 1
+        parts = [state_text(self._state, palette)] if self._state else []
+        if self.activity:  # It takes the state's place where both do not fit.
+            activity = plain(self.activity, palette.accent)
+            parts = [*parts, activity] if join([title, *parts, activity]).cell_len <= room else [activity]
+        title.truncate(max(room - join(parts).cell_len - 2, LEAST_TITLE), overflow="ellipsis")
         for detail in self._details:
             if join([title, *parts, plain(detail)]).cell_len <= room:
-                parts.append(plain(detail, self.palette.muted))
+                parts.append(plain(detail, palette.muted))
         left = join([title, *parts])
         left.truncate(room + 1, pad=True)
-        return [segments(self, left + tabs)]
+        return [segments(left + tabs)]
+
+    def on_click(self, event: events.Click) -> None:
+        edge = self.size.width
+        for number, label in reversed(self._tab_labels().items()):
+            edge -= len(label)
+            if event.x >= edge:
+                self.post_message(self.TabPicked(number))
+                return

@@ -1,16 +1,22 @@
-"""Lines in braille dots, with text on top."""
+"""Lines in braille dots, with text on top and shading behind."""
 
 from collections.abc import Sequence
 from itertools import groupby
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
+from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
-from neatscope_tui.widgets.drawing import Line
+from neatscope.reading import printable
+from neatscope_tui.palette import Swatch
+from neatscope_tui.widgets.text import Line
 
-_DOT_VALUES = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]])
+BRAILLE = 0x2800
+DOT_VALUES = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]])
+LONGEST_PATH = 10_000  # dots
+NO_WIDTH = "\u200b"  # holds the second column of a wide letter
 
 
 class Canvas:
@@ -19,44 +25,48 @@ class Canvas:
     def __init__(self, width: int, height: int) -> None:
         self.width, self.height = width, height
         self._dots = np.zeros((height * 4, width * 2), bool)
-        self._inks = np.zeros((height, width), int)
         self._letters = np.zeros((height, width), int)
-        self._styles: dict[Style | None, int] = {None: 0}
+        self._inks = np.zeros((height, width), int)
+        self._fills = np.full((height, width), ord(" "))
+        self._papers = np.zeros((height, width), int)
+        self._styles = {Style.null(): 0}
 
-    def _ink(self, style: Style | None) -> int:
+    def _number(self, style: Style) -> int:
         return self._styles.setdefault(style, len(self._styles))
 
-    def dots(self, x: NDArray[np.int_], y: NDArray[np.int_], style: Style | None) -> None:
-        inside = (x >= 0) & (x < self.width * 2) & (y >= 0) & (y < self.height * 4)
-        x, y = x[inside], y[inside]
-        self._dots[y, x] = True
-        self._inks[y // 4, x // 2] = self._ink(style)
-
-    def path(self, points: ArrayLike, style: Style | None, *, dashed: bool = False) -> None:
+    def path(self, points: ArrayLike, style: Style) -> None:
         """Through points that are given in dots."""
         corners = np.asarray(points, float)
         reached = np.concatenate([[0.0], np.cumsum(np.abs(np.diff(corners, axis=0)).max(axis=1))])
-        along = np.arange(0.0, min(reached[-1], 1e4) + 0.5)
-        along = along[along % 5 < 2] if dashed else along
+        along = np.arange(0.0, min(reached[-1], LONGEST_PATH) + 0.5, 0.5)
         x, y = (np.floor(np.interp(along, reached, axis) + 0.5).astype(int) for axis in corners.T)
-        self.dots(x, y, style)
+        inside = (x >= 0) & (x < self.width * 2) & (y >= 0) & (y < self.height * 4)
+        self._dots[y[inside], x[inside]] = True
+        self._inks[y[inside] // 4, x[inside] // 2] = self._number(style)
 
-    def text(self, column: int, row: int, words: str, style: Style | None) -> None:
-        """For letters that are one character wide."""
+    def text(self, column: int, row: int, words: str, style: Style) -> None:
+        if not (words.isascii() and words.isprintable()):
+            words = "".join((letter + NO_WIDTH)[: cell_len(letter)] for letter in printable(words))
         start, end = max(column, 0), min(column + len(words), self.width)
         if 0 <= row < self.height and start < end:
             self._letters[row, start:end] = [ord(letter) for letter in words[start - column : end - column]]
-            self._inks[row, start:end] = self._ink(style)
+            self._inks[row, start:end] = self._number(style)
+
+    def shade(self, columns: slice | int, rows: slice | int, swatch: Swatch) -> None:
+        """Fills what is behind the dots and the text."""
+        self._fills[rows, columns] = ord(swatch[0])
+        self._papers[rows, columns] = self._number(swatch[1])
 
     def lines(self) -> Sequence[Line]:
-        braille = np.einsum("rycx,yx->rc", self._dots.reshape(self.height, 4, self.width, 2), _DOT_VALUES)
-        codes = np.where(self._letters, self._letters, np.where(braille, 0x2800 + braille, ord(" ")))
+        dots = np.einsum("rycx,yx->rc", self._dots.reshape(self.height, 4, self.width, 2), DOT_VALUES)
+        codes = np.where(self._letters, self._letters, np.where(dots, BRAILLE + dots, self._fills))
         styles, lines = list(self._styles), []
-        for row, inks in zip(codes.astype("<u4"), self._inks.tolist(), strict=True):
+        for row, inks, papers in zip(codes.astype("<u4"), self._inks.tolist(), self._papers.tolist(), strict=True):
             text, line, start = row.tobytes().decode("utf-32-le"), [], 0
-            for ink, run in groupby(inks):
+            for (ink, paper), run in groupby(zip(inks, papers, strict=True)):
                 end = start + len(list(run))
-                line.append(Segment(text[start:end], styles[ink]))
+                style = styles[paper].background_style + styles[ink] if ink else styles[paper]
+                line.append(Segment(text[start:end], style))
                 start = end
             lines.append(line)
         return lines

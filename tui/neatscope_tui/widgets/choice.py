@@ -9,7 +9,8 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
-from neatscope_tui.widgets.drawing import Drawing, Line
+from neatscope_tui.widgets.drawing import Drawing
+from neatscope_tui.widgets.text import Line
 
 
 class Choice(Drawing, can_focus=True):
@@ -21,13 +22,15 @@ class Choice(Drawing, can_focus=True):
     class Changed(Message):
         pass
 
-    def __init__(self, options: Sequence[str], *, id: str) -> None:
+    def __init__(self, options: Sequence[str], default: str = "", *, id: str) -> None:
         super().__init__(id=id)
-        self.options, self.value, self._first = list(options), options[0], 0
+        self.options: list[str] = []
+        self.value, self._first = "", 0
+        self.offer(options, default)
 
     def offer(self, options: Sequence[str], default: str) -> None:
         if list(options) != self.options:
-            self.options, self.value, self._first = list(options), default, 0
+            self.options, self.value, self._first = list(options), default if default in options else options[0], 0
             self.redraw()
 
     def draw(self, width: int, height: int) -> list[Line]:

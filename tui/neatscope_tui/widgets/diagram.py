@@ -3,83 +3,88 @@
 from collections.abc import Sequence
 
 import numpy as np
-from textual import events
+from textual.geometry import Region
 
 from neatscope.analysis.anatomy import Anatomy
-from neatscope.genomes.network import Link
+from neatscope.genomes.network import Floats
 from neatscope_tui.widgets.canvas import Canvas
-from neatscope_tui.widgets.drawing import Line, plain
-from neatscope_tui.widgets.network import NetworkView, letter
+from neatscope_tui.widgets.network_view import NetworkView, letter
+from neatscope_tui.widgets.text import Line, join, plain
 
-LINKS_PER_NODE = 1.4  # More than this in one drawing is a thicket.
-ROOM_PER_LINK = 55  # characters
-MOST_LINKS = 120
+ROOM_PER_LINK = 70  # characters; more links than that allows are a thicket
+FEWEST_LINKS = 16
+MOST_LINKS = 60
+ROOM_FOR_NAMES = 7  # columns between two layers, from which hidden neurons are named
+
+Place = tuple[int, int]  # column and row
 
 
 class Diagram(NetworkView):
-    """A sketch leaves the inputs' names out where they do not fit, and never scrolls."""
+    """It draws the strongest links that there is room for, or all those of a selected neuron."""
 
-    def __init__(self, *, id: str, sketch: bool = False) -> None:
-        super().__init__(id=id, classes="panel")
-        self.border_title, self._sketch = "network", sketch
-        self._labels: list[tuple[int, int, int, int]] = []  # row, first column, last column, node
+    def __init__(self, *, id: str) -> None:
+        super().__init__(id=id)
+        self.retitle("network")
 
     def draw(self, width: int, height: int) -> Sequence[Line]:
-        if (anatomy := self.anatomy) is None:
-            self.caption(plain(""))
-            return []
-        wiring, tallest = anatomy.wiring, max(map(len, anatomy.columns))
-        rows = height if self._sketch else max(height, tallest)
-        named = rows >= len(wiring.inputs) and width >= 56
-        left = max(len(anatomy.names[node]) for node in wiring.inputs) + 2 if named else 1
-        right = width - 3 - max(len(anatomy.names[node]) for node in wiring.outputs)
-        places = {
-            node: (round(left + x * (right - left)), int(y * rows)) for node, (x, y) in anatomy.positions().items()
-        }
-        window = self._window(rows, height, None if self.node is None else places[self.node][1])
-        places = {node: (column, row - window.start) for node, (column, row) in places.items()}
-
-        links = sorted(filter(self._involved, anatomy.weights), key=lambda link: self._importance(anatomy, link))
-        budget = min(max(min(int(LINKS_PER_NODE * len(places)), width * rows // ROOM_PER_LINK), 24), MOST_LINKS)
-        drawn, canvas = links[-(budget if self.node is None else MOST_LINKS) :], Canvas(width, height)
-        for link in drawn:
-            style = self.palette.module(anatomy.module_of.get(link[0]) if link in anatomy.live_edges else None)
-            canvas.path(_route(*(places[end] for end in link)), style, dashed=anatomy.weights[link] < 0)
-        lit = {end for link in links for end in link}
-        roomy = (right - left) / (len(anatomy.columns) - 1) >= 7
         self._labels = []
-        for node, (column, row) in places.items():
-            mark = letter(anatomy, node) + "↺" * ((node, node) in anatomy.weights)
-            name = anatomy.names[node]
-            if node in wiring.inputs:
-                words = f"{name} {mark}" if named else mark
-                column -= len(words) - 1
-            elif node in wiring.outputs:
-                words = f"{mark} {name}"
-            else:
-                words = f"{mark}:{name}" if roomy or node == self.node else mark
-            canvas.text(column, row, words, self._node_style(anatomy, node, lit=node in lit))
-            self._labels.append((row, column, column + len(words), node))
-        notes = [f"strongest {len(drawn)} of {len(links)} links"] * (len(drawn) < len(links))
-        notes += ["dashed: negative"] * (width > 50) + ["↑↓ more"] * (rows > height)
-        self.caption(plain(" · ".join(notes)))
+        if (anatomy := self.anatomy) is None:
+            return []
+        wiring, rows = anatomy.wiring, max(height, *map(len, anatomy.columns))
+        left = min(max(len(anatomy.names[node]) for node in wiring.inputs) + 2, width // 3)
+        right = width - 3 - min(max(len(anatomy.names[node]) for node in wiring.outputs), width // 3)
+        tall = {node for column in anatomy.columns if len(column) > height for node in column}  # Only these scroll.
+        positions = anatomy.positions()
+        window = self._window(rows, height, int(positions[self.node][1] * rows) if self.node in tall else None)
+        places = {
+            node: (round(left + x * (right - left)), int(y * rows) - window.start if node in tall else int(y * height))
+            for node, (x, y) in positions.items()
+        }
+
+        links = sorted(
+            filter(self._involved, anatomy.weights),
+            key=lambda link: (link in anatomy.live_edges, abs(self.weights.get(link, 0.0))),
+        )
+        budget = min(max(width * height // ROOM_PER_LINK, FEWEST_LINKS), MOST_LINKS)
+        in_view = [link for link in links if self.node is not None or all(0 <= places[end][1] < height for end in link)]
+        drawn, canvas = in_view[-(budget if self.node is None else MOST_LINKS) :], Canvas(width, height)
+        for link in drawn:
+            style = self.palette.positive if anatomy.weights[link] > 0 else self.palette.negative
+            route = _route(places[link[0]], places[link[1]])
+            canvas.path(route, style if link in anatomy.live_edges else self.palette.faint)
+        named = (right - left) / (len(anatomy.columns) - 1) >= ROOM_FOR_NAMES
+        lit = {end for link in links for end in link}
+        for node, place in places.items():
+            self._draw_node(canvas, anatomy, node, place, named=named, lit=node in lit)
+
+        notes = [plain("━ positive", self.palette.positive), plain("━ negative", self.palette.negative)]
+        if len(drawn) < len(links):
+            notes.append(plain(f"{len(drawn)} strong ones of {len(links):,} links"))
+        if rows > height:
+            notes.append(plain("↑↓ more"))
+        self.caption(join(notes, " · "))
         return canvas.lines()
 
-    @staticmethod
-    def _importance(anatomy: Anatomy, link: Link) -> tuple[bool, float]:
-        return link in anatomy.live_edges, abs(anatomy.weights[link])
+    def _draw_node(self, canvas: Canvas, anatomy: Anatomy, node: int, place: Place, *, named: bool, lit: bool) -> None:
+        (column, row), name = place, anatomy.names[node]
+        mark = (letter(anatomy, node) or "●") + ("↺" if (node, node) in anatomy.weights else "")
+        if node in anatomy.wiring.inputs:
+            words = f"{name} {mark}"
+            column -= len(words) - 1
+        elif named or node in anatomy.wiring.outputs or node == self.node:
+            words = f"{mark} {name}"
+        else:
+            words = mark
+        canvas.text(column, row, words, self._node_style(anatomy, node, lit=lit))
+        self._labels.append((Region(column - 1, row, len(words) + 2, 1), node))
 
-    def on_click(self, event: events.Click) -> None:
-        if place := event.get_content_offset(self):
-            for row, first, last, node in self._labels:
-                if row == place.y and first - 1 <= place.x <= last:
-                    self.post_message(self.Picked(node))
 
-
-def _route(source: tuple[int, int], target: tuple[int, int]) -> "np.ndarray":
+def _route(source: Place, target: Place) -> Floats:
     """In dots. A link that points back arcs over, so that it cannot be taken for one that points forward."""
     start, end = (np.array([2 * column + 0.5, 4 * row + 1.5]) for column, row in (source, target))
     if target[0] > source[0]:
-        return np.array([start + (2, 0), end - (2, 0)])  # noqa: RUF005 - these are vectors
-    t = np.linspace(0, 1, 12)[:, None]
-    return start + t * (end - start) + 4 * t * (1 - t) * ((6, 0) if target[0] == source[0] else (0, -8))  # type: ignore[no-any-return]
+        return np.array([[start[0] + 2, start[1]], [end[0] - 2, end[1]]])
+    along = np.linspace(0, 1, 12)[:, None]
+    bulge = np.array([6, 0] if target[0] == source[0] else [0, -8])
+    route: Floats = start + along * (end - start) + 4 * along * (1 - along) * bulge
+    return route

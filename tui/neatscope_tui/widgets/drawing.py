@@ -1,71 +1,37 @@
 """A widget that draws its own lines, and sends the terminal only what changed."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, cast
-from weakref import WeakKeyDictionary
 
 from rich.segment import Segment
-from rich.style import Style
 from rich.text import Text
-from textual.dom import DOMNode
-from textual.geometry import Region
+from textual.geometry import Region, Size
 from textual.strip import Strip
-from textual.widget import Widget
 
-from neatscope.reading import printable
-from neatscope_tui.palette import Palette
-
-if TYPE_CHECKING:
-    from neatscope_tui.app import Explorer
-
-Line = list[Segment]
-_titles: WeakKeyDictionary[Widget, str] = WeakKeyDictionary()
+from neatscope_tui.widgets.text import Line, plain, segments, wrapped
+from neatscope_tui.widgets.themed import Themed
 
 
-def explorer_of(node: DOMNode) -> "Explorer":
-    return cast("Explorer", node.app)
-
-
-def plain(text: object, style: Style | str = "") -> Text:
-    """Anyone's words as text: never markup, and never a command to the terminal."""
-    return Text(printable(str(text)), style, end="")
-
-
-def join(parts: Iterable[Text], separator: str = "  ") -> Text:
-    return Text(separator, end="").join(parts)
-
-
-def segments(widget: Widget, text: Text) -> Line:
-    return list(Segment.apply_style(text.render(widget.app.console), widget.app.console.get_style(text.style)))
-
-
-def retitle(widget: Widget, words: str) -> None:
-    """Setting a title repaints the whole widget, so do it only for a new one."""
-    if _titles.get(widget) != words:
-        _titles[widget], widget.border_title = words, plain(words)
-
-
-class Drawing(Widget):
+class Drawing(Themed):
     ALLOW_SELECT = False
 
     def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
         self._lines: Sequence[Line] = []
-        self._drawn_for: object = None
-        self._caption = plain("")
-
-    @property
-    def palette(self) -> Palette:
-        return explorer_of(self).palette
+        self._drawn_at: Size | None = None
+        self._heading = self._caption = plain("")
 
     def draw(self, width: int, height: int) -> Sequence[Line]:
+        """The lines from the top down. They may be fewer, and shorter, than the room."""
         raise NotImplementedError
+
+    def restyle(self) -> None:
+        self._drawn_at = None
+        self.refresh()
 
     def redraw(self) -> None:
         """Call it when what is shown has changed."""
-        if self._drawn_for != (self.size, id(self.palette)) or not self.size.area:
-            self._drawn_for = None
-            self.refresh()
+        if self._drawn_at is None or self._drawn_at != self.size:
+            self.restyle()
             return
         before, self._lines = self._lines, self.draw(*self.size)
         for y in range(max(len(before), len(self._lines))):
@@ -75,21 +41,30 @@ class Drawing(Widget):
                 self.refresh(Region(left, y, right - left, 1))
 
     def render_line(self, y: int) -> Strip:
-        if self._drawn_for != (self.size, id(self.palette)):
-            self._drawn_for, self._lines = (self.size, id(self.palette)), self.draw(*self.size)
+        size = self.size
+        if self._drawn_at != size:
+            self._drawn_at, self._lines = size, self.draw(*size)
         line = self._lines[y] if y < len(self._lines) else []
-        return Strip(line).adjust_cell_length(self.size.width).apply_style(self.rich_style)
+        return Strip(line).adjust_cell_length(size.width).apply_style(self.rich_style)
 
-    def caption(self, text: Text) -> None:
-        """Sets the bottom border's text from within `draw`, when it is too late for this frame."""
+    def retitle(self, title: Text | str) -> None:
+        """Setting a title repaints the whole widget, so it is done only for a new one."""
+        text = plain(title) if isinstance(title, str) else title
+        if text != self._heading:
+            self._heading = self.border_title = text
+
+    def caption(self, words: Text | str) -> None:
+        """Sets the bottom border's text. It may be called from `draw`, when it is too late for this frame."""
+        text = plain(words) if isinstance(words, str) else words
         if text != self._caption:
             self._caption = text
             self.call_later(setattr, self, "border_subtitle", text)
 
     def message(self, words: str, width: int, height: int) -> list[Line]:
         """A few centred words in place of the drawing."""
-        lines = plain(words, self.palette.muted).wrap(self.app.console, max(width - 2, 1), justify="center")
-        return [[]] * ((height - len(lines)) // 2) + [[Segment(" "), *segments(self, line)] for line in lines]
+        lines = wrapped([plain(words, self.palette.muted)], width - 2, height)
+        above: list[Line] = [[]] * ((height - len(lines)) // 2)
+        return above + [[Segment(" " * ((width - line.cell_len) // 2)), *segments(line)] for line in lines]
 
 
 def _changed_span(old: Line, new: Line) -> tuple[int, int]:
@@ -108,21 +83,20 @@ def _changed_span(old: Line, new: Line) -> tuple[int, int]:
 
 
 class Words(Drawing):
-    """Lines of text, as high as they are many."""
+    """Paragraphs, wrapped. With `height: auto` it is as high as they need."""
 
     _texts: Sequence[Text] = ()
+    _wanted_height = 0
 
     def show(self, texts: Sequence[Text]) -> None:
-        resized, self._texts = len(texts) != len(self._texts), texts
+        self._texts = texts
         self.redraw()
-        if resized:
+        if len(wrapped(texts, self.size.width or 1000)) != self._wanted_height:
             self.refresh(layout=True)
 
-    def get_content_height(self, *sizes: object) -> int:
-        return len(self._texts)
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        self._wanted_height = len(wrapped(self._texts, width))
+        return self._wanted_height
 
     def draw(self, width: int, height: int) -> list[Line]:
-        clipped = [text.copy() for text in self._texts]
-        for text in clipped:
-            text.truncate(width, overflow="ellipsis")
-        return [segments(self, text) for text in clipped]
+        return [segments(line) for line in wrapped(self._texts, width, height)]

@@ -1,94 +1,164 @@
-"""A network's weights, in rows and columns."""
+"""A network's weights as a signed heat map."""
 
+import math
+import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from rich.segment import Segment
-from rich.style import Style
-from textual import events
+from rich.text import Text
+from textual.geometry import Region
 
 from neatscope.analysis.anatomy import Anatomy
-from neatscope.genomes.network import Link
-from neatscope_tui.widgets.drawing import Line, plain
-from neatscope_tui.widgets.network import NetworkView, letter
+from neatscope_tui.widgets.canvas import Canvas
+from neatscope_tui.widgets.network_view import NetworkView, letter
+from neatscope_tui.widgets.text import Line, join, plain
+
+WIDEST_CELL = 11
+CELL_FOR_NAMES = 3  # A narrower column is headed by its module alone.
+CELL_FOR_NUMBERS = 4
+LONGEST_NAME = 20
+FULL_COLOUR_AT = 0.95  # the quantile of the weights' sizes, so that a few huge ones do not wash the rest out
+DIMMED = 0.3  # the share of its colour that a weight keeps when others are picked out
+HEAD = 3  # the most lines for the names of the targets
+GAP = 2  # columns between two sheets
+
+
+class Sheet(NamedTuple):
+    """A rectangle of weights."""
+
+    sources: Sequence[int]
+    targets: Sequence[int]
+    margin: int  # columns for the names of the sources
 
 
 class Matrix(NetworkView):
-    """Sources down the side and targets along the top, both sorted by module, so that modules are blocks."""
+    """Sources down the side and targets along the top, both sorted by module, so that modules are blocks.
 
-    HEAD = 3
+    A network with whole layers gets a sheet for each, and one with too few lines for its inputs gets them in two.
+    """
 
     def __init__(self, *, id: str) -> None:
-        super().__init__(id=id, classes="panel")
-        self.border_title = "weights, from each row to each column"
-        self._sources: Sequence[int] = ()
-        self._targets: Sequence[int] = ()
-        self._margin = self._cell = 1
+        super().__init__(id=id)
+        self.sources: Sequence[int] = ()  # as they were last drawn, from the top
+        self._full = 1.0  # the size of weight that has the strongest colour
 
-    def draw(self, width: int, height: int) -> list[Line]:
-        if (anatomy := self.anatomy) is None:
-            return []
-        wiring, senders = anatomy.wiring, {source for source, _ in anatomy.weights}
-        sources = anatomy.by_module(wiring.inputs + wiring.hidden + tuple(n for n in wiring.outputs if n in senders))
-        targets = anatomy.by_module(wiring.neurons)
-        self._margin = max(len(anatomy.names[node]) for node in sources) + 4
-        self._cell = cell = min(max((width - self._margin) // len(targets), 3), 9)
-        across = max((width - self._margin) // cell, 1)
-        # Where the columns do not fit, show those that the selection reaches.
-        reached = [
-            i for i, target in enumerate(targets) if target in self.chosen or (self.node, target) in anatomy.weights
-        ]
-        first = max(min(reached[0] if reached else 0, len(targets) - across), 0)
-        rows = self._window(
-            len(sources), max(height - self.HEAD, 1), sources.index(self.node) if self.node in sources else None
-        )
-        self._sources, self._targets = sources[rows.start : rows.stop], targets[first : first + across]
+    def _sheets(self, anatomy: Anatomy, width: int, height: int) -> list[Sheet]:
+        def sheet(sources: Sequence[int], targets: Sequence[int]) -> Sheet:
+            return Sheet(sources, targets, max(len(self._label(anatomy, node)) for node in sources) + 1)
 
-        heads = [_heading(anatomy, target, cell - 1) for target in self._targets]
-        lines = [
-            [Segment(" " * self._margin)]
-            + [
-                Segment(head[line].rjust(cell), self._node_style(anatomy, node))
-                for head, node in zip(heads, self._targets, strict=True)
-            ]
-            for line in range(self.HEAD)
-        ]
-        for source in self._sources:
-            label = f"{anatomy.names[source]} {letter(anatomy, source):2}".rjust(self._margin)
-            lines.append(
-                [
-                    Segment(label, self._node_style(anatomy, source)),
-                    *(self._entry(anatomy, (source, t)) for t in self._targets),
-                ]
-            )
-        notes = [f"columns {first + 1}–{first + across} of {len(targets)}"] * (across < len(targets))
-        self.caption(plain(" · ".join(notes + ["↑↓ more"] * (len(rows) < len(sources)))))
-        return lines
+        senders, receivers = ({link[end] for link in self.weights} for end in (0, 1))
+        if anatomy.is_layered and len(anatomy.columns) > 2:
+            layers = anatomy.columns
+            return [sheet(layers[i], layers[i + 1]) for i in range(len(layers) - 1)]
+        in_order = [node for column in anatomy.columns for node in column]
+        sources = anatomy.by_module([node for node in in_order if node in senders])
+        whole = sheet(sources, anatomy.by_module([node for node in in_order if node in receivers]))
+        if len(sources) > height and 2 * (whole.margin + (CELL_FOR_NUMBERS + 1) * len(whole.targets)) + GAP <= width:
+            half = math.ceil(len(sources) / 2)
+            return [sheet(sources[:half], whole.targets), sheet(sources[half:], whole.targets)]
+        return [whole]
 
-    def _entry(self, anatomy: Anatomy, link: Link) -> Segment:
-        if (weight := anatomy.weights.get(link)) is None:
-            return Segment("·".rjust(self._cell), self.palette.faint)
-        source, target = (anatomy.module_of.get(end) for end in link)
-        style = self.palette.module(source) + Style(bold=True) if source == target else self.palette.muted
-        text = f"{weight:+.{0 if self._cell < 5 or abs(weight) >= 9.95 else 1 if self._cell < 7 else 2}f}"
-        text = text[0] if len(text) > self._cell or text[1:] == "0" else text
-        return Segment(
-            text.rjust(self._cell), style if link in anatomy.live_edges and self._involved(link) else self.palette.faint
-        )
+    def _label(self, anatomy: Anatomy, node: int) -> str:
+        return f"{anatomy.names[node][:LONGEST_NAME]} {letter(anatomy, node)}".strip()
 
-    def on_click(self, event: events.Click) -> None:
-        if place := event.get_content_offset(self):
-            in_head = place.y < self.HEAD
-            nodes, index = (
-                (self._targets, (place.x - self._margin) // self._cell)
-                if in_head
-                else (self._sources, place.y - self.HEAD)
-            )
-            if 0 <= index < len(nodes):
-                self.post_message(self.Picked(nodes[index]))
+    def _fitting(self, sheets: list[Sheet], width: int) -> list[Sheet]:
+        """The sheets from the selected neuron's on, as far as they have room."""
+
+        def needed(some: list[Sheet]) -> int:
+            return sum(sheet.margin + len(sheet.targets) + GAP for sheet in some) - GAP
+
+        if needed(sheets) <= width:
+            return sheets
+        holding = [i for i, sheet in enumerate(sheets) if self.node in sheet.sources]
+        first = holding[0] if holding else len(sheets) - 1 if self.node in sheets[-1].targets else 0
+        shown = sheets[first:]
+        while len(shown) > 1 and needed(shown) > width:
+            shown.pop()
+        return shown
+
+    def draw(self, width: int, height: int) -> Sequence[Line]:
+        self._labels = []
+        if (anatomy := self.anatomy) is None or not self.weights:
+            return self.message("it has no links" if anatomy else "", width, height)
+        sizes = sorted(abs(weight) for weight in self.weights.values() if math.isfinite(weight)) or [0.0]
+        self._full = sizes[int(FULL_COLOUR_AT * len(sizes))] or sizes[-1] or 1.0
+        sheets = self._sheets(anatomy, width, height - HEAD)
+        self.sources = [node for sheet in sheets for node in sheet.sources]
+        shown, canvas = self._fitting(sheets, width), Canvas(width, height)
+        room = width - sum(sheet.margin + GAP for sheet in shown) + GAP
+        cell = min(max(room // sum(len(sheet.targets) for sheet in shown), 1), WIDEST_CELL)
+        head = (2 if cell >= CELL_FOR_NAMES else 1) + (len(anatomy.modules) > 1)
+        tallest = max(len(sheet.sources) for sheet in shown)
+        wanted = next((sheet.sources.index(self.node) for sheet in shown if self.node in sheet.sources), None)
+        rows = self._window(tallest, max(height - head, 1), wanted)
+        left = max(room - cell * sum(len(sheet.targets) for sheet in shown), 0) // 2
+        notes = ["↑↓ more"] if len(rows) < tallest else []
+        for sheet in shown:
+            targets = self._targets_in_view(sheet, max((width - left - sheet.margin) // cell, 1))
+            if len(targets) < len(sheet.targets):
+                notes.append(f"{len(targets)} of {len(sheet.targets)} columns")
+            part = Sheet(sheet.sources[rows.start : rows.stop], targets, sheet.margin)
+            self._draw_heads(canvas, anatomy, targets, Region(left + sheet.margin, 0, cell, head))
+            self._draw_rows(canvas, anatomy, part, Region(left, head, cell, 1))
+            left += sheet.margin + cell * len(targets) + GAP
+        if len(shown) < len(sheets):
+            notes.append(f"layer {sheets.index(shown[0]) + 1} of {len(sheets)}: ←→")
+        self.caption(join([*map(plain, notes), self._key()], " · "))
+        return canvas.lines()
+
+    def _targets_in_view(self, sheet: Sheet, room: int) -> Sequence[int]:
+        """Where the columns do not fit, those that the selection reaches."""
+        reached = [i for i, one in enumerate(sheet.targets) if one in self.chosen or (self.node, one) in self.weights]
+        first = max(min(reached[0] if reached else 0, len(sheet.targets) - room), 0)
+        return sheet.targets[first : first + room]
+
+    def _draw_heads(self, canvas: Canvas, anatomy: Anatomy, targets: Sequence[int], first: Region) -> None:
+        if first.width < CELL_FOR_NAMES:
+            are_outputs = set(targets) == set(anatomy.wiring.outputs)
+            span = "outputs" if are_outputs else f"to {anatomy.names[targets[0]]} … {anatomy.names[targets[-1]]}"
+            column = min(first.x, canvas.width - len(span))
+            canvas.text(column, first.height - 1, span, self.palette.muted)
+        for index, node in enumerate(targets):
+            place = first.translate((index * first.width, 0))
+            if first.width >= CELL_FOR_NAMES:
+                words = [letter(anatomy, node), *_in_two_lines(anatomy.names[node], first.width - 1)]
+            else:
+                words = [letter(anatomy, node)[:1], "▼" if node == self.node else ""]
+            for row, word in enumerate(words[-first.height :]):
+                if word:
+                    canvas.text(place.x, row, word.center(place.width), self._node_style(anatomy, node))
+            self._labels.append((place, node))
+
+    def _draw_rows(self, canvas: Canvas, anatomy: Anatomy, sheet: Sheet, first: Region) -> None:
+        cell = first.width
+        for row, source in enumerate(sheet.sources, first.y):
+            label = self._label(anatomy, source)
+            canvas.text(first.x + sheet.margin - 1 - len(label), row, label, self._node_style(anatomy, source))
+            self._labels.append((Region(first.x, row, sheet.margin + cell * len(sheet.targets), 1), source))
+            for index, target in enumerate(sheet.targets):
+                column, weight = first.x + sheet.margin + index * cell, self.weights.get((source, target))
+                if weight is None or not math.isfinite(weight):
+                    canvas.text(column + cell // 2, row, "·", self.palette.faint)
+                    continue
+                involved = self._involved((source, target))
+                share = min(max(weight / self._full, -1), 1)
+                fill, style = self.palette.signed_shade(share if involved else share * DIMMED)
+                words = _number(weight, cell - 1).center(cell) if cell >= CELL_FOR_NUMBERS else fill * cell
+                canvas.text(column, row, words, style if involved else style + self.palette.faint)
+
+    def _key(self) -> Text:
+        swatches = [plain(*self.palette.signed_shade(step / 3)) for step in range(-3, 4)]
+        return join([plain(f"{-self._full:.2g} "), *swatches, plain(f" {self._full:+.2g}")], "")
 
 
-def _heading(anatomy: Anatomy, node: int, width: int) -> tuple[str, str, str]:
-    first, _, rest = anatomy.names[node].partition(" ")
+def _number(weight: float, width: int) -> str:
+    texts = [f"{weight:+.{digits}f}" for digits in (2, 1, 0)]
+    shortened = [form for text in texts for form in (text, re.sub(r"(?<=[-+])0\.", ".", text))]
+    return next((text for text in shortened if len(text) <= width), "+" if weight > 0 else "-")
+
+
+def _in_two_lines(name: str, width: int) -> tuple[str, str]:
+    first, _, rest = name.partition(" ")
     if not rest:
-        first, rest = ("", first) if len(first) <= width else (first[0], first[1:])
-    return letter(anatomy, node), first if len(first) <= width else first[0], rest[:width]
+        first, rest = ("", first) if len(first) <= width else (first[:-width], first[-width:])
+    return first if len(first) <= width else first[0], rest[:width]

@@ -1,99 +1,118 @@
-"""Curves, drawn by plotext."""
+"""Curves with their axes."""
 
-import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from rich.style import Style
-from rich.text import Text
+import numpy as np
 
-from neatscope_tui import wording
-from neatscope_tui.widgets.drawing import Drawing, Line, join, plain, segments
+from neatscope.genomes.network import Floats
+from neatscope_tui.widgets.canvas import Canvas
+from neatscope_tui.widgets.drawing import Drawing
+from neatscope_tui.widgets.scales import round_ticks, tick_labels
+from neatscope_tui.widgets.text import Line, join, plain
+
+LEAST_SIZE = (16, 3)
+COLUMNS_PER_TICK = 8
+LARGEST = 1e100  # Beyond this a value is left out, like one that is not finite.
 
 
 class Series(NamedTuple):
     label: str  # written at the curve's end, so that colour is not all that tells curves apart
     colour: int
-    x: Sequence[float]
+    x: Sequence[float]  # rising
     y: Sequence[float | None]
-    spread: Sequence[float] | None = None  # dotted above and below the curve
+    spread: Sequence[float] | None = None  # shaded above and below the curve
 
-
-def round_ticks(low: float, high: float, most: int, *, least_step: float = 0.0) -> list[float]:
-    """Round numbers that enclose a range."""
-    raw = max((high - low) / max(most - 1, 1), least_step, 1e-3 * max(abs(high), 1))
-    power = 10 ** math.floor(math.log10(raw))
-    step = next(power * size for size in (1, 2, 5, 10) if power * size >= raw)
-    first = math.floor(low / step + 1e-9)
-    return [step * i for i in range(first, max(math.ceil(high / step - 1e-9), first + 1) + 1)]
-
-
-def tick_label(value: float) -> str:
-    return wording.count(value) if abs(value) >= 10_000 else f"{value:.4g}"
+    def points(self) -> Floats:
+        """Rows of x, y and spread, without those that cannot be drawn."""
+        spread = np.nan_to_num(np.zeros(len(self.x)) if self.spread is None else self.spread)
+        table = np.array([self.x, self.y, spread], float).T
+        return table.compress((np.abs(table) < LARGEST).all(axis=1), axis=0)
 
 
 class Plot(Drawing):
-    """Give it no more points than a few for each column."""
+    """The title names what goes up, and the bottom border what goes across. Give it a few points for each column."""
 
-    def __init__(self, title: str, *, id: str | None = None) -> None:
+    def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id, classes="panel")
-        self.border_title = title
         self._series: Sequence[Series] = ()
+        self._skipped = 0.0
 
-    def show(self, series: Sequence[Series], *, legend: bool = True) -> None:
-        if series != self._series:
-            self._series = series
-            labels = [plain(f"━ {one.label}", self.palette.module(one.colour)) for one in series]
-            self.border_subtitle = join(labels) if legend and len(series) > 1 else ""
+    def show(self, title: str, across: str, series: Sequence[Series], *, skip_start: float = 0.0) -> None:
+        """The first `skip_start` of the x axis may fall below the plot, so that late gains can be seen."""
+        self.retitle(title)
+        self.caption(join([plain(across), plain("→")], " "))
+        if (series, skip_start) != (self._series, self._skipped):
+            self._series, self._skipped = series, skip_start
             self.redraw()
 
-    def draw(self, width: int, height: int) -> list[Line]:
-        # One NaN would abort the whole process from plotext's C++.
-        curves = [
-            (one, sign, points)
-            for sign in (-1, 1, 0)
-            for one in reversed(self._series)
-            if (one.spread or not sign) and (points := _finite_points(one, sign))
-        ]
-        if not curves or width < 12 or height < 3:
-            return self.message("nothing to plot yet" if not curves else "", width, height)
-        import plotext
+    def draw(self, width: int, height: int) -> Sequence[Line]:
+        curves = [(one, points) for one in self._series if len(points := one.points())]
+        if width < LEAST_SIZE[0] or height < LEAST_SIZE[1]:
+            return []
+        if not curves:
+            return self.message("nothing to plot yet", width, height)
+        x, y, spread = np.concatenate([points for _, points in curves]).T
+        left, right = _range(0.0 if 0 < x.min() < x.max() / 10 else x.min(), x.max())
+        late = x >= left + self._skipped * (x.max() - left)
+        ends = [points[-1, 1] for _, points in curves]
+        bottom, top = _range(min((y - spread)[late].min(), *ends), (y + spread).max())
 
-        plotext.terminal.limit(False, False)
-        figure = plotext.figure
-        figure.clear()
-        figure.theme("colorless")
-        figure.axes(False)
-        figure.plot_size(width, height)
-        for one, sign, points in curves:
-            pixel = plotext.pixel(_colour(self.palette.module(one.colour)))
-            x, y = map(list, zip(*points[:: 1 + len(points) * 2 // width if sign else 1], strict=True))
-            figure.draw(figure.signal(x, y, marker=plotext.marker("braille", pixel)).lines(not sign))
-        for one, sign, points in curves:
-            if not sign and len(self._series) > 1:
-                label = plotext.colorize(one.label, plotext.pixel(_colour(self.palette.module(one.colour))))
-                figure.draw(figure.text(*points[-1], label, alignment="right"))
-        xs, ys = zip(*(point for _, _, points in curves for point in points), strict=True)
-        for axis, values, most, least_step in (
-            ("x", xs, width // 9, int(isinstance(xs[0], int))),
-            ("y", ys, min(height // 3 + 2, 9), 0),
-        ):
-            low, high = min(values), max(values)
-            high = high if high - low > 1e-6 else low + 1
-            ticks = round_ticks(low, high, max(most, 4), least_step=least_step)
-            ticks = [tick for tick in ticks if low - 1e-9 <= tick <= high + 1e-9]
-            ticks = ticks if len(ticks) > 1 else [low, high]
-            figure.ruler(axis).lim(low, high).ticks(ticks, [tick_label(tick) for tick in ticks])
-        lines = Text.from_ansi(figure.build().string(), style=self.palette.muted, end="").split()
-        return [segments(self, line) for line in lines]
+        canvas, rows = Canvas(width, height), height - 1
+        ticks = round_ticks(bottom, top, max(min(rows // 3 + 1, 8), 3))
+        ticks = ticks if len(ticks) > 1 else [bottom, top]
+        labels = tick_labels(ticks)
+        margin = max(map(len, labels)) + 1
+
+        def dots(x: Floats, y: Floats) -> Floats:
+            across = 2 * (margin + 1) + (x - left) / (right - left) * (2 * (width - margin - 1) - 1)
+            return np.array([across, ((top - y) / (top - bottom) * (4 * rows - 1)).clip(-4, 4 * rows + 4)]).T
+
+        for one, points in reversed(curves):
+            if one.spread is not None or len(curves) == 1:
+                upper = dots(points[:, 0], points[:, 1] + points[:, 2])
+                lower = dots(
+                    points[:, 0], np.full(len(points), bottom) if one.spread is None else points[:, 1] - points[:, 2]
+                )
+                self._shade(canvas, one, upper, lower)
+            canvas.path(dots(points[:, 0], points[:, 1]), self.palette.module(one.colour))
+        for row in range(rows):
+            canvas.text(margin, row, "│", self.palette.faint)
+        for label, (_, down) in zip(labels, dots(np.zeros(len(ticks)), np.array(ticks)), strict=True):
+            canvas.text(0, int(down + 0.5) // 4, label.rjust(margin), self.palette.muted)
+            canvas.text(margin, int(down + 0.5) // 4, "┤", self.palette.faint)
+        self._draw_x_axis(canvas, margin, left, right)
+        if len(self._series) > 1:
+            self._label(canvas, [(one, dots(*points[-1:, :2].T)[0]) for one, points in curves])
+        return canvas.lines()
+
+    def _shade(self, canvas: Canvas, series: Series, upper: Floats, lower: Floats) -> None:
+        """Between two lines of dots. With few colours only a spread is worth its clutter."""
+        if series.spread is None and not self.palette.full_colour:
+            return
+        for column in range(int(upper[0, 0]) // 2, min(int(upper[-1, 0]) // 2 + 1, canvas.width)):
+            first, last = (float(np.interp(2 * column, *edge.T)) / 4 for edge in (upper, lower))
+            rows = slice(max(round(first), 0), min(round(last), canvas.height - 1))
+            canvas.shade(column, rows, self.palette.band(series.colour))
+
+    def _draw_x_axis(self, canvas: Canvas, margin: int, left: float, right: float) -> None:
+        span, row = canvas.width - margin - 2, canvas.height - 1
+        canvas.text(0, row, " " * margin + "└" + "─" * (span + 1), self.palette.faint)
+        ticks = round_ticks(left, right, max(span // COLUMNS_PER_TICK + 1, 3))
+        for tick, label in zip(ticks, tick_labels(ticks), strict=True):
+            column = margin + 1 + round((tick - left) / (right - left) * span) - len(label) // 2
+            canvas.text(min(column, canvas.width - len(label)), row, label, self.palette.muted)
+
+    def _label(self, canvas: Canvas, ends: Sequence[tuple[Series, Floats]]) -> None:
+        """Each label stands as near under the end of its curve as the others allow."""
+        free = list(range(canvas.height - 1))
+        for series, (across, down) in sorted(ends, key=lambda end: end[1][1]):
+            if free:
+                free.remove(row := min(free, key=lambda row: abs(row - int(down) // 4 - 0.9)))
+                column = max(int(across) // 2 + 1 - len(series.label), canvas.width // 5)
+                canvas.text(column, row, series.label, self.palette.module(series.colour))
 
 
-def _finite_points(series: Series, sign: int) -> list[tuple[float, float]]:
-    spreads = series.spread or [0.0] * len(series.x)
-    points = ((x, y + sign * spread) for x, y, spread in zip(series.x, series.y, spreads, strict=True) if y is not None)
-    return [(x, y) for x, y in points if math.isfinite(y)]
-
-
-def _colour(style: Style) -> Any:
-    assert style.color
-    return tuple(style.color.triplet) if style.color.triplet else style.color.number
+def _range(low: float, high: float) -> tuple[float, float]:
+    """A flat line gets some room above it."""
+    return (low, high) if high - low > 1e-9 * max(abs(high), 1) else (low, low + max(abs(low) / 100, 1))

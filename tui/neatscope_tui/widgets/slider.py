@@ -5,30 +5,27 @@ from dataclasses import dataclass
 from rich.segment import Segment
 from textual import events
 from textual.message import Message
+from textual.reactive import var
 
-from neatscope_tui.widgets.drawing import Drawing, Line
+from neatscope_tui.widgets.drawing import Drawing
+from neatscope_tui.widgets.text import Line
 
 
 class Slider(Drawing):
+    share = var(1.0, init=False)
+
     @dataclass
     class Dragged(Message):
         share: float
 
-    _share = 1.0
-
-    def show(self, share: float) -> None:
-        self._share = share
+    def watch_share(self) -> None:
         self.redraw()
 
     def draw(self, width: int, height: int) -> list[Line]:
-        knob, palette = round(self._share * (width - 1)), self.palette
-        return [
-            [
-                Segment("━" * knob, palette.module(0)),
-                Segment("●", palette.accent),
-                Segment("─" * (width - 1 - knob), palette.faint),
-            ]
-        ]
+        knob = round(self.share * (width - 1))
+        behind = Segment("━" * knob, self.palette.module(0))
+        ahead = Segment("─" * (width - 1 - knob), self.palette.faint)
+        return [[behind, Segment("●", self.palette.accent), ahead]]
 
     def _drag(self, event: events.MouseEvent) -> None:
         share = event.get_content_offset_capture(self).x / max(self.size.width - 1, 1)

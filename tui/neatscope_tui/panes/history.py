@@ -1,0 +1,180 @@
+"""What the monitor shows of a run's history: its graphs, its tables, and its verdict."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from rich.text import Text
+
+from neatscope.runs.events import Event, recent_gain
+from neatscope.runs.reader import Run
+from neatscope.runs.records import Row
+from neatscope.tasks.score import Score
+from neatscope_tui import phrases, wording
+from neatscope_tui.palette import Palette
+from neatscope_tui.panes.pane import RunState
+from neatscope_tui.widgets.plot import Series
+from neatscope_tui.widgets.table import Cells, Column
+from neatscope_tui.widgets.text import BOLD, join, plain
+
+UNITS: dict[str, Callable[[Row], float]] = {
+    "steps": lambda row: row.steps,
+    "minutes": lambda row: row.seconds / 60,
+    "generations": lambda row: row.generation,
+}
+
+
+class Curve(NamedTuple):
+    field: str  # of a `Row`
+    label: str
+    colour: int
+    scale: float = 1.0
+
+
+class Graph(NamedTuple):
+    title: str
+    curves: Sequence[Curve]
+    climbs: bool = False  # whether its early rise would dwarf its late gains
+
+    def series(self, rows: Sequence[Row], unit: str) -> list[Series]:
+        x = [UNITS[unit](row) for row in rows]
+        return [
+            Series(
+                label, colour, x, [None if (value := getattr(row, field)) is None else value * scale for row in rows]
+            )
+            for field, label, colour, scale in self.curves
+        ]
+
+
+def graphs_of(run: Run) -> list[Graph]:
+    """Those of the measures that suit its method."""
+    reward = run.task.reward_name
+    graphs = [
+        Graph(f"leader's {reward}", [Curve("reward", "leader", 0)], climbs=True),
+        Graph("coverage, % of cells", [Curve("coverage", "", 2, 100)]),
+        Graph("QD-score", [Curve("qd_score", "", 1)], climbs=True),
+        Graph("leader's modularity", [Curve("q", "Q", 3), Curve("live_q", "live Q", 2)]),
+        Graph(f"mean {reward} of those tried", [Curve("mean_reward", "mean", 5)], climbs=True),
+        Graph("species", [Curve("species", "", 1)]),
+        Graph("leader's links", [Curve("connections", "", 4)]),
+    ]
+    return [graph for graph in graphs if any(curve.field in ("reward", *run.method.measures) for curve in graph.curves)]
+
+
+def _columns(run: Run) -> list[tuple[Column, Callable[[Row], str]]]:
+    def leader(row: Row) -> str:
+        return run.task.stated(Score(row.reward, row.deviation, row.episodes)).brief
+
+    def optional(field: str, title: str, written: Callable[[float], str]) -> list[tuple[Column, Callable[[Row], str]]]:
+        def cell(row: Row) -> str:
+            return "" if (value := getattr(row, field)) is None else written(value)
+
+        return [(Column(title, 5, right=True, spare=2), cell)] if field in run.method.measures else []
+
+    return [
+        (Column("steps", 5, right=True, spare=1), lambda row: wording.count(row.steps)),
+        (Column("time", 5, right=True, spare=8), lambda row: wording.duration(row.seconds)),
+        (Column("leader", 11, right=True), leader),
+        *([(Column("episodes", 5, right=True, spare=3), lambda row: f"{row.episodes:,}")] if run.task.noisy else []),
+        *(
+            [(Column("with Q", 6, right=True, spare=2), lambda row: phrases.number(row.fitness))]
+            if run.settings.get("q_importance")
+            else []
+        ),
+        (Column("mean tried", 6, right=True, spare=4), lambda row: phrases.number(row.mean_reward)),
+        *optional("coverage", "coverage", "{:.1%}".format),
+        *optional("qd_score", "QD-score", lambda value: f"{value:,.0f}" if value >= 1000 else phrases.number(value)),
+        *optional("species", "species", str),
+        (Column("live Q", 5, right=True, spare=5), lambda row: f"{row.live_q:.2f}"),
+        (Column("Q", 4, right=True, spare=6), lambda row: f"{row.q:.2f}"),
+        (Column("links", 4, right=True, spare=7), lambda row: f"{row.connections:,}"),
+        (Column("hidden", 4, right=True, spare=9), lambda row: str(row.hidden)),
+    ]
+
+
+def columns_of(run: Run) -> list[Column]:
+    return [Column("gen", 6, right=True), *(column for column, _ in _columns(run))]
+
+
+def row_cells(run: Run, generation: int, row: Row | None) -> Cells:
+    return f"{generation:,}", *(written(row) if row else "" for _, written in _columns(run))
+
+
+def event_columns(run: Run) -> list[Column]:
+    return [
+        Column("gen", 5, right=True),
+        Column("steps", 5, right=True, spare=2),
+        Column("time", 5, right=True, spare=3),
+        Column("event", 12),
+        Column(run.task.reward_name, 6, right=True),
+        Column("made by", 14, spare=1),
+    ]
+
+
+def event_cells(event: Event, state: RunState, palette: Palette) -> Cells:
+    if len(event.cells) > 1:
+        what = plain(f"{len(event.cells)} new cells")
+    elif event.cells:
+        what = plain("new cell {},{}".format(*event.cells[0]))
+    elif state.champion and state.champion.id == event.genome:
+        what = plain("the champion", palette.accent)
+    else:
+        what = plain("new leader", palette.good)
+    when = f"{event.generation:,}", wording.count(event.steps), wording.duration(event.seconds)
+    return *when, what, phrases.number(event.reward), phrases.origin(event.origin)
+
+
+def vitals(run: Run, state: RunState, rows: Sequence[Row], palette: Palette, *, short: bool) -> list[Text]:
+    assert state.status
+    status, muted = state.status, palette.muted
+    about = [plain(f"{run.task.name}, {run.method.label}", BOLD), plain(wording.work(status), muted)]
+    if status.state == "running":
+        about.append(plain(f"{status.progress:.0%} done", muted))
+    lines = [join(about)]
+    if champion := state.champion:
+        score = champion.held_out or champion.score
+        parts = [plain("champion", muted), plain(phrases.compact(score) if short else score)]
+        parts += [plain("held out", muted)] if champion.held_out else []
+        lines.append(join([join(parts, " "), plain(_last_improvements(run, state, rows, short=short), muted)]))
+        verdict = _verdict(run, rows, palette)
+        lines += verdict if short else [join(verdict)]
+    lines += [plain(notice, palette.accent) for notice in status.notices]
+    if status.error:
+        lines.append(plain(f"It crashed: {status.error}. Press p to resume.", palette.bad))
+    return lines
+
+
+def _last_improvements(run: Run, state: RunState, rows: Sequence[Row], *, short: bool) -> str:
+    """In the run's own time, which stands still while it is stopped."""
+    assert state.status and state.champion
+    now = state.status
+
+    def ago(generation: int) -> str:
+        then = next((row for row in rows if row.generation >= generation), None)
+        return f"{wording.duration(now.seconds - then.seconds if then else 0)} ago"
+
+    words = f"found {ago(state.champion.born)}"
+    if run.method.keeps_map and state.elites and not short:
+        words += f"; the newest elite {ago(max(elite.born for elite in state.elites.values()))}"
+    return words
+
+
+def _verdict(run: Run, rows: Sequence[Row], palette: Palette) -> list[Text]:
+    """Whether more work would pay, and the gains that say so."""
+    whole, field = ("the map", "qd_score") if run.method.keeps_map else ("the population", "mean_reward")
+    leader, rest = recent_gain(rows, "reward"), recent_gain(rows, field)
+    if leader is None:
+        return [plain("It is too early to tell if it is improving.", palette.muted)]
+    if leader.pace == "improving":
+        verdict = plain("Still improving: worth extending.", palette.good + BOLD)
+    elif rest and rest.pace == "improving":
+        verdict = plain(f"Only {whole} is still improving: extend it for that.", palette.accent)
+    elif "creeping" in (leader.pace, rest and rest.pace):
+        verdict = plain("Improving slowly: more would add little.", palette.accent)
+    else:
+        verdict = plain("Levelled off: not worth extending.", BOLD)
+    gains = f"leader {phrases.change(leader.now - leader.before)}"
+    if rest and run.method.keeps_map and rest.before:
+        gains += f", QD-score {rest.now / rest.before - 1:+.1%}"
+    elif rest and not run.method.keeps_map:
+        gains += f", mean {phrases.change(rest.now - rest.before)}"
+    return [verdict, plain(f"Last quarter of its steps: {gains}", palette.muted)]
