@@ -179,8 +179,18 @@ def _understand(written: Sections) -> ConfigFile:
         sections[role] = {key: value for key, value in stated.items() if key in known and "time_constant" not in key}
     if ignored:
         notices.append(f"ignored {', '.join(ignored)}")
+    notices += _keep_what_acts(sections["NEAT"])
 
-    run = sections["NEAT"]
+    genes = build_config(_with_any_shape(sections)).genome_config
+    start = sections["DefaultGenome"].get("initial_connection", "").partition(" ")[0]
+    if genes.num_hidden and start in _SPELT_OUT:
+        notices.append(f"initial_connection = {start} means {_SPELT_OUT[start]}, as in neat-python")
+    return ConfigFile(sections, notices)
+
+
+def _keep_what_acts(run: dict[str, str]) -> list[str]:
+    """Checks the [NEAT] section, and removes the rest. Gives a notice for what its author may miss."""
+    notices = []
     for key, choices in _RUN_CHOICES.items():
         if (value := run.get(key, choices[0])).lower() not in choices:
             raise unknown(key, value, choices)
@@ -189,12 +199,9 @@ def _understand(written: Sections) -> ConfigFile:
     run.pop("reset_on_extinction", None)  # a run always starts again after an extinction
     if run.get("seed", "").lower() in ("", "none"):
         run.pop("seed", None)
-
-    genes = build_config(_with_any_shape(sections)).genome_config
-    start = sections["DefaultGenome"].get("initial_connection", "").partition(" ")[0]
-    if genes.num_hidden and start in _SPELT_OUT:
-        notices.append(f"initial_connection = {start} means {_SPELT_OUT[start]}, as in neat-python")
-    return ConfigFile(sections, notices)
+    if run.get("pop_size") == "0":  # left for a script to fill in
+        notices.append(f"ignored pop_size = {run.pop('pop_size')}")
+    return notices
 
 
 def _section_for(role: str, written: Sections) -> str:

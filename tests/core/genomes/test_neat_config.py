@@ -68,7 +68,8 @@ def test_what_belongs_to_a_script_is_ignored_with_one_notice(changes, notice):
     assert len(found.notices) == 1 and notice in found.notices[0]
 
 
-def test_the_shape_may_be_left_to_the_task():
+def test_the_population_and_the_shape_may_be_left_open():
+    assert "pop_size" not in read_config(written(NEAT={"pop_size": "0"})).sections["NEAT"]
     found = read_config(written(without=("num_inputs", "num_outputs")))
     assert "num_inputs" not in found.sections["DefaultGenome"] and not found.notices
 
