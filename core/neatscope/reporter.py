@@ -147,8 +147,9 @@ class Reporter(BaseReporter):  # type: ignore[misc]
         self._recording = recording = Recording(lease, self._say)
         self._place = _Place(recording.run.path, recording.run.id)
         _recording_now.add(self)
-        # It is no daemon, so that it outlasts the script's thread, and can say how that ended.
-        threading.Thread(target=self._watch, args=(recording, threading.current_thread()), daemon=False).start()
+        # Python waits for the watcher if it waits for the script's thread, so the watcher can say how that ended.
+        script = threading.current_thread()
+        threading.Thread(target=self._watch, args=(recording, script), daemon=script.daemon).start()
         return recording
 
     def _watch(self, recording: Recording, script: threading.Thread) -> None:
