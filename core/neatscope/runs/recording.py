@@ -162,7 +162,7 @@ class Recording:
         generation = Generation(
             number=number,
             evaluations=self._evaluations,
-            steps=0,
+            steps=self._evaluations,  # one each, as for any fitness function
             leader=leader,
             mean_reward=statistics.mean(fitnesses),
             reward_deviation=statistics.pstdev(fitnesses),
@@ -175,7 +175,7 @@ class Recording:
         self._last_generation = number
         if leader.fitness > self._best:
             self._best = leader.fitness
-            self._writer.record_review(Finalist.of(leader).review(SCHEDULED, number, 0, leader.fitness))
+            self._writer.record_review(Finalist.of(leader).review(SCHEDULED, number, generation.steps, leader.fitness))
 
     def _individual(self, key: Any, genome: Any, genes: Any, generation: int) -> Individual:
         """Its id is the script's key, unless that was used before a checkpoint was restored."""
