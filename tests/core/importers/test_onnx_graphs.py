@@ -1,15 +1,20 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from gymnasium.spaces import Discrete, MultiBinary, MultiDiscrete
 from onnx import helper, numpy_helper
 
 from neatscope import NeatscopeError
 from neatscope.analysis.controller import Controller
 from neatscope.genomes.neat_adapter import reference_network
 from neatscope.importers.files import import_networks
+from neatscope.tasks.actions import describe_actions
+from neatscope.tasks.fitting import fit_task
+from neatscope.tasks.task import unknown_task
 from support import DATA, cli
 
 IMPORTS = DATA / "imports"
@@ -26,11 +31,22 @@ def compared(path):
 
 @pytest.mark.parametrize("exporter", ["script", "dynamo"])
 def test_pytorch_s_and_stable_baselines_files_compute_the_same(exporter):
-    for name in ("layers", "ppo-box"):
+    for name in ("layers", "branches", "ppo-box"):
         ours, theirs = compared(IMPORTS / f"{name}-{exporter}.onnx")
         assert abs(ours - theirs).max() < 1e-6 < theirs.std(axis=0).min() / 100
-    ours, theirs = compared(IMPORTS / f"ppo-discrete-{exporter}.onnx")
-    assert ours.argmax(axis=1).tolist() == theirs.tolist() and len(set(theirs)) > 1
+
+
+@pytest.mark.parametrize("exporter", ["script", "dynamo"])
+@pytest.mark.parametrize(
+    ("name", "space"),
+    [("discrete", Discrete(3)), ("multi-discrete", MultiDiscrete([3, 2])), ("multi-binary", MultiBinary(3))],
+)
+def test_an_imported_policy_makes_the_same_choices(name, space, exporter):
+    path = IMPORTS / f"ppo-{name}-{exporter}.onnx"
+    (found,), (ours, theirs) = import_networks(path).networks, compared(path)
+    task = replace(unknown_task(6, ours.shape[1]), actions=describe_actions(space)[0])
+    actions = fit_task(task, found.network, found.task_metadata).actions
+    assert np.array_equal([actions(row) for row in ours.tolist()], theirs) and theirs.std(axis=0).all()
 
 
 def test_a_policy_keeps_its_units_and_leaves_its_critic():

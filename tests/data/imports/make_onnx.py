@@ -1,8 +1,10 @@
 """Run with PyTorch and Stable-Baselines3 in this folder: writes small, untrained networks with both exporters."""
 
+import gymnasium
 import torch
 from stable_baselines3 import PPO
 from torch import nn
+from torch.nn.utils import prune
 
 
 class Deterministic(nn.Module):
@@ -12,6 +14,21 @@ class Deterministic(nn.Module):
 
     def forward(self, observation):
         return self.policy(observation, deterministic=True)
+
+
+class Branches(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.left, self.right, self.last = nn.Linear(2, 4), nn.Linear(3, 4), nn.Linear(4, 2)
+        prune.l1_unstructured(self.right, "weight", 0.5)
+
+    def forward(self, x):
+        first, second = torch.cat([self.left(x[:, :2]), self.right(x[:, 2:])], 1).tanh().split(4, 1)
+        return self.last(first - second)
+
+
+def with_actions(space):
+    return gymnasium.wrappers.TransformAction(gymnasium.make("Acrobot-v1"), lambda _: 0, space)
 
 
 torch.manual_seed(0)
@@ -28,6 +45,9 @@ models = {
     "layers": (layers, 5),
     "ppo-box": (Deterministic("Pendulum-v1"), 3),
     "ppo-discrete": (Deterministic("Acrobot-v1"), 6),
+    "ppo-multi-discrete": (Deterministic(with_actions(gymnasium.spaces.MultiDiscrete([3, 2]))), 6),
+    "ppo-multi-binary": (Deterministic(with_actions(gymnasium.spaces.MultiBinary(3))), 6),
+    "branches": (Branches(), 5),
 }
 for name, (model, inputs) in models.items():
     for exporter in ("script", "dynamo"):
