@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neatscope.engines.compiled.activations import activation
-from neatscope.engines.compiled.jit import Array, Record, allocate, array_at, kernel, struct
+from neatscope.engines.compiled.jit import Array, Record, allocate, array_at, kernel, round_up, struct
 from neatscope.engines.compiled.lane_math import all_lanes, where
 from neatscope.engines.compiled.lanes import lanes, wide
 from neatscope.engines.compiled.networks import (
@@ -99,7 +99,7 @@ def plan_groups(wiring: Wiring) -> GroupPlan:
         seats[indices] = range(WIDTH * group, WIDTH * group + len(indices))
 
     slots_read = slot_count if wiring.recurrent else inputs
-    result_places = _round_up(slots_read, WIDTH) + seats
+    result_places = round_up(slots_read, WIDTH) + seats
     places = np.arange(slot_count)  # where each slot is read from
     if not wiring.recurrent:
         places[slots] = result_places
@@ -110,10 +110,6 @@ def plan_groups(wiring: Wiring) -> GroupPlan:
     groups = _describe_groups(neurons, members)
     groups["source_count"] = source_counts
     return GroupPlan(groups, sources, results, slots_read, cells)
-
-
-def _round_up(count: Array, multiple: int) -> Array:
-    return -(-count // multiple) * multiple
 
 
 def _form_groups(neurons: Array, link_sources: Array, slot_count: int, recurrent: bool) -> list[list[int]]:
@@ -134,7 +130,7 @@ def _lay_out_columns(seats: Array, link_counts: Array, link_places: Array, group
     link_groups, link_lanes = np.divmod(np.repeat(seats, link_counts), WIDTH)
     feeds = np.zeros((group_count, link_places.max(initial=0) + 1), bool)
     feeds[link_groups, link_places] = True
-    source_counts = _round_up(feeds.sum(axis=1), PARTIAL_SUMS)
+    source_counts = round_up(feeds.sum(axis=1), PARTIAL_SUMS)
     first_sources = np.cumsum(source_counts) - source_counts
     link_columns = first_sources[link_groups] + np.cumsum(feeds, axis=1)[link_groups, link_places] - 1
     sources = np.zeros(source_counts.sum(), np.uint32)
@@ -184,7 +180,7 @@ def assemble_groups(networks: Sequence[Network]) -> GroupPrograms:
 
 def work_array(programs: GroupPrograms) -> Array:
     """Room for the values of any one of these networks."""
-    columns = _round_up(programs.spans["slots_read"], WIDTH) // WIDTH + programs.spans["group_count"]
+    columns = round_up(programs.spans["slots_read"], WIDTH) // WIDTH + programs.spans["group_count"]
     return allocate(COLUMN, columns.max()).view(np.float32)
 
 

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numba
 import numpy as np
 from llvmlite import ir
+from numba.core import cgutils
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.ccallback import CFunc
 from numba.core.compiler_lock import global_compiler_lock
@@ -138,11 +139,39 @@ def fetch_and_increment(typing: Any, counter: Any) -> Any:
     return counter.dtype(counter), generate
 
 
+@intrinsic
+def prefetch(typing: Any, record: Any, lines: Any) -> Any:
+    """Asks the CPU to bring this many cache lines, from the start of a record on, near for later use."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        start, word = builder.bitcast(args[0], cgutils.voidptr_t), cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [start.type, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for_reading, into_nearest_cache, as_data = word(0), word(3), word(1)
+        with cgutils.for_range(builder, args[1]) as loop:
+            line = builder.gep(start, [builder.mul(loop.index, loop.index.type(CACHE_LINE))])
+            builder.call(function, [line, for_reading, into_nearest_cache, as_data])
+
+    return numba.void(record, numba.intp), generate
+
+
 def struct(*floats: str, **others: Any) -> np.dtype[np.void]:
-    """A record type: the named float32 fields, then the others as `name=dtype` or `name=(dtype, shape)`."""
-    fields: list[Any] = [(name, np.float32) for name in floats]
-    fields += [(name, *kind) if isinstance(kind, tuple) else (name, kind) for name, kind in others.items()]
-    return np.dtype(fields, align=True)
+    """A record type: the named float32 fields, then the others as `name=dtype` or `name=(dtype, shape)`.
+
+    A field whose elements fill whole cache lines starts on one.
+    """
+    kinds = [np.dtype(np.float32)] * len(floats) + [np.dtype(kind) for kind in others.values()]
+    alignments = [kind.alignment if kind.base.itemsize % CACHE_LINE else CACHE_LINE for kind in kinds]
+    offsets, size = [], 0
+    for kind, alignment in zip(kinds, alignments, strict=True):
+        offsets.append(round_up(size, alignment))
+        size = offsets[-1] + kind.itemsize
+    size = round_up(size, max(alignments))
+    return np.dtype({"names": [*floats, *others], "formats": kinds, "offsets": offsets, "itemsize": size}, align=True)
+
+
+def round_up(count: Any, multiple: int) -> Any:
+    return -(-count // multiple) * multiple
 
 
 def allocate(dtype: np.dtype[Any], count: int = 1) -> Array:

@@ -93,6 +93,16 @@ all_lanes = _mask_test("==", -1)
 
 
 @intrinsic
+def highest_bit(typing: Any, bits: Any) -> Any:
+    """The place of the highest 1 in a positive integer."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.sub(args[0].type(63), builder.ctlz(args[0], cgutils.true_bit))
+
+    return types.int64(types.int64), generate
+
+
+@intrinsic
 def sincos(typing: Any, angle: Any) -> Any:
     """Sine and cosine to the precision of `angle`: Taylor series around the nearest multiple of pi."""
     single = getattr(angle, "element", angle) == types.float32

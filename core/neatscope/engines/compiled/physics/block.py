@@ -41,21 +41,22 @@ from neatscope.engines.compiled.physics.layout import (
     VELOCITY_ITERATIONS,
     ZERO,
 )
+from neatscope.engines.compiled.physics.schedule import SCHEDULE, schedule_positions, schedule_velocities
 
 LANES = 32
 BAUMGARTE = F32(0.2)  # the share of an overlap that one position iteration removes
 ALLOWED_OVERLAP = F32(3) * LINEAR_SLOP
 
 LAYER = struct(constraint=CONTACT_CONSTRAINT, manifold=MANIFOLD, impulses=IMPULSES)
-TURN = struct(body=np.uint8, depth=np.uint8, paired=np.bool_)  # a layer; `paired` if any lane solves two points
 BLOCK = struct(
     bodies=(wide(struct(position=POSITION, velocity=VELOCITY), LANES), MAX_BODIES),
     joints=(wide(struct(constraint=JOINT_CONSTRAINT, joint=JOINT, motor=MOTOR), LANES), MAX_JOINTS),
     layers=(wide(LAYER, LANES), (MAX_BODIES, MAX_TOUCHING)),
     status=wide(struct("unsolved"), LANES),  # 1 while a world needs more position iterations
     depths=(np.int64, MAX_BODIES),  # how many layers each body has
-    turns=(TURN, MAX_BODIES * MAX_TOUCHING),  # the order in which the layers are solved
-    turn_count=np.int64,
+    paired=(np.uint8, (MAX_BODIES, MAX_TOUCHING)),  # 1 for a layer in which some lane solves two points
+    position_schedule=SCHEDULE,
+    velocity_schedule=SCHEDULE,
 )
 
 
@@ -87,19 +88,7 @@ def load(block: Record, worlds: Array, chosen: Array, model: Record) -> None:
                     clear(layer.impulses)
                 put(layer.manifold, lane, contact.manifold)
                 put(layer.impulses, lane, contact.impulses)
-    _plan_turns(block, model)
-
-
-@inlined
-def _plan_turns(block: Record, model: Record) -> None:
-    """The bodies take turns, so that the CPU can begin a layer while it waits for the results of the last."""
-    block.turn_count = 0
-    for k in range(MAX_TOUCHING):
-        for b in range(model.body_count - 1, -1, -1):
-            if k < block.depths[b]:
-                turn = block.turns[block.turn_count]
-                turn.body, turn.depth = b, k
-                block.turn_count += 1
+    schedule_positions(block.position_schedule, model, block.depths)
 
 
 @kernel
@@ -123,69 +112,70 @@ def solve_velocities(block: Record, model: Record) -> None:
     """Applies gravity and the constraints to the velocities, and moves the bodies by them."""
     for b in range(model.body_count):
         lanes(block.bodies[b]).velocity.y += TIME_STEP * model.gravity
-    for t in range(block.turn_count):
-        turn = block.turns[t]
-        layer, body = lanes(block.layers[turn.body, turn.depth]), lanes(block.bodies[turn.body])
-        init_contact(layer.constraint, layer.manifold, body.position, model.shapes[turn.body])
-        warm_start_contact(layer.constraint, layer.impulses, body.velocity, model.shapes[turn.body])
-        turn.paired = any_lane(layer.constraint.second.normal_mass > ZERO)
-    for t in range(model.joint_count):
-        j = model.solving_order[t]
-        joint = model.joints[j]
-        body_a, body_b = lanes(block.bodies[joint.body_a]), lanes(block.bodies[joint.body_b])
-        init_joint(
-            lanes(block.joints[j]), joint, body_a, body_b, model.shapes[joint.body_a], model.shapes[joint.body_b]
-        )
+    for place in range(block.position_schedule.count):
+        _warm_start(block, model, block.position_schedule.turns[place])
 
-    for _ in range(VELOCITY_ITERATIONS):
-        _iterate_velocities(block, model)
+    schedule = block.velocity_schedule
+    schedule_velocities(schedule, model, block.depths)
+    for round_number in range(VELOCITY_ITERATIONS + 1):
+        whole = 0 < round_number < VELOCITY_ITERATIONS  # The first has only its leading half, and the last the other.
+        for place in range(schedule.count):
+            if whole or schedule.turns[place].trailing == (round_number > 0):
+                _solve_velocity(block, model, schedule.turns[place])
 
-    for t in range(block.turn_count):
-        layer = lanes(block.layers[block.turns[t].body, block.turns[t].depth])
-        store_impulses(layer.constraint, layer.impulses)
     for b in range(model.body_count):
+        for k in range(block.depths[b]):
+            layer = lanes(block.layers[b, k])
+            store_impulses(layer.constraint, layer.impulses)
         body = lanes(block.bodies[b])
         integrate(body.position, body.velocity, TIME_STEP)
 
 
 @inlined
-def _iterate_velocities(block: Record, model: Record) -> None:
-    for t in range(model.joint_count):
-        j = model.solving_order[t]
-        joint = model.joints[j]
-        a, b = lanes(block.bodies[joint.body_a]).velocity, lanes(block.bodies[joint.body_b]).velocity
-        solve_joint_velocity(lanes(block.joints[j]), a, b, model.shapes[joint.body_a], model.shapes[joint.body_b])
-    for t in range(block.turn_count):
-        turn = block.turns[t]
-        constraint = lanes(block.layers[turn.body, turn.depth]).constraint
-        velocity = lanes(block.bodies[turn.body]).velocity
-        velocity.x, velocity.y, velocity.angular = solve_contact_velocity(
-            constraint, (velocity.x, velocity.y, velocity.angular), model.shapes[turn.body], turn.paired
-        )
+def _warm_start(block: Record, model: Record, turn: Record) -> None:
+    a, b = lanes(block.bodies[turn.body_a]), lanes(block.bodies[turn.body_b])
+    shape_a, shape_b = model.shapes[turn.body_a], model.shapes[turn.body_b]
+    if turn.is_joint:
+        init_joint(lanes(block.joints[turn.index]), model.joints[turn.index], a, b, shape_a, shape_b)
+    else:
+        layer = lanes(block.layers[turn.body_a, turn.index])
+        init_contact(layer.constraint, layer.manifold, a.position, shape_a)
+        warm_start_contact(layer.constraint, layer.impulses, a.velocity, shape_a)
+        block.paired[turn.body_a, turn.index] = any_lane(layer.constraint.second.normal_mass > ZERO)
+
+
+@inlined
+def _solve_velocity(block: Record, model: Record, turn: Record) -> None:
+    a, b = lanes(block.bodies[turn.body_a]).velocity, lanes(block.bodies[turn.body_b]).velocity
+    shape_a, shape_b = model.shapes[turn.body_a], model.shapes[turn.body_b]
+    if turn.is_joint:
+        solve_joint_velocity(lanes(block.joints[turn.index]), model.joints[turn.index], a, b, shape_a, shape_b)
+    else:
+        constraint = lanes(block.layers[turn.body_a, turn.index]).constraint
+        paired = block.paired[turn.body_a, turn.index] > 0
+        a.x, a.y, a.angular = solve_contact_velocity(constraint, (a.x, a.y, a.angular), shape_a, paired)
 
 
 @kernel
 def solve_positions(block: Record, model: Record, iterations: int) -> None:
     """Corrects overlaps and open joints. A world is left alone once an iteration finds it within the slop."""
-    status = lanes(block.status)
+    status, schedule = lanes(block.status), block.position_schedule
     for _ in range(iterations):
         wanted = status.unsolved > ZERO
         if not any_lane(wanted):
             return
         off = status.unsolved < ZERO  # in no lane yet
-        for t in range(block.turn_count):
-            turn = block.turns[t]
-            manifold = lanes(block.layers[turn.body, turn.depth]).manifold
-            position, shape = lanes(block.bodies[turn.body]).position, model.shapes[turn.body]
+        for place in range(schedule.count):
+            turn = schedule.turns[place]
+            a, b = lanes(block.bodies[turn.body_a]).position, lanes(block.bodies[turn.body_b]).position
+            shape_a, shape_b = model.shapes[turn.body_a], model.shapes[turn.body_b]
+            if turn.is_joint:
+                limit_state = lanes(block.joints[turn.index]).joint.limit_state
+                off |= solve_joint_position(limit_state, model.joints[turn.index], a, b, shape_a, shape_b, wanted)
+                continue
+            manifold = lanes(block.layers[turn.body_a, turn.index]).manifold
             for point, points_before in ((manifold.first, ZERO), (manifold.second, ONE)):
                 present = wanted & (manifold.point_count > points_before)
                 if any_lane(present):
-                    separation = solve_contact_position(manifold, point, position, shape, BAUMGARTE, present)
-                    off |= separation < -ALLOWED_OVERLAP
-        for t in range(model.joint_count):
-            j = model.solving_order[t]
-            joint, limit_state = model.joints[j], lanes(block.joints[j]).joint.limit_state
-            a, b = lanes(block.bodies[joint.body_a]).position, lanes(block.bodies[joint.body_b]).position
-            shape_a, shape_b = model.shapes[joint.body_a], model.shapes[joint.body_b]
-            off |= solve_joint_position(limit_state, joint, a, b, shape_a, shape_b, wanted)
+                    off |= solve_contact_position(manifold, point, a, shape_a, BAUMGARTE, present) < -ALLOWED_OVERLAP
         status.unsolved = where(wanted & off, ONE, ZERO)

@@ -56,10 +56,11 @@ def move_aabb(world: Record, body: Record, shape: Record, model: Record) -> None
     margin = POLYGON_RADIUS + AABB_EXTENSION
     for first, stop in ((0, world.box_count), edges_between(model, aabb.left - margin, aabb.right + margin)):
         for fixture in range(first, stop):
-            is_new = aabbs_overlap(aabb, world.ground[fixture]) & (not body.has_contact[fixture])
-            if is_new and body.contact_count < MAX_CONTACTS:
-                contact = body.contacts[body.contact_count]
-                clear(contact)
-                contact.fixture, contact.enabled = fixture, True
-                body.has_contact[fixture] = True
-                body.contact_count += 1
+            # The spare contact is filled in anyway, and counted if it is new, since a branch would be hard to predict.
+            spare = body.contacts[body.contact_count]
+            clear(spare)
+            spare.fixture, spare.enabled = fixture, True
+            has_room = body.contact_count < MAX_CONTACTS - 1
+            is_new = aabbs_overlap(aabb, world.ground[fixture]) & (body.has_contact[fixture] == 0) & has_room
+            body.has_contact[fixture] |= is_new
+            body.contact_count += is_new

@@ -1,6 +1,7 @@
 """Keeps a body's contacts up to date: which of them touch, and where."""
 
 from neatscope.engines.compiled.jit import Record, inlined, kernel
+from neatscope.engines.compiled.lane_math import highest_bit
 from neatscope.engines.compiled.physics.broad_phase import aabbs_overlap
 from neatscope.engines.compiled.physics.collide_box import collide_box
 from neatscope.engines.compiled.physics.collide_edge import collide_edge
@@ -12,8 +13,15 @@ from neatscope.engines.compiled.physics.layout import MAX_TOUCHING, TOTAL_RADIUS
 def update_contacts(world: Record, body: Record, shape: Record, polygons: Record) -> None:
     """Opens a step: updates the contacts, newest first, and drops those whose AABBs have parted."""
     body.touching_count = 0
-    for place in range(body.contact_count - 1, -1, -1):
-        body.contacts[place].toi_count = 0
+    due = 0  # a bit for each contact that touched or may touch; a branch for each would be hard to predict
+    for place in range(body.contact_count):
+        contact = body.contacts[place]
+        contact.toi_count, contact.enabled = 0, True
+        clear_of_it = stays_clear(body.vertices, body.vertices, world.ground[contact.fixture], TOTAL_RADIUS)
+        due |= ((contact.manifold.point_count > ZERO) | (not clear_of_it)) << place
+    while due:
+        place = highest_bit(due)
+        due ^= 1 << place
         update_contact(world, body, shape, place, polygons)
     if body.aabb_moved and body.contact_count:
         _drop_parted(world, body)

@@ -67,32 +67,25 @@ def init_joint(state: Record, definition: Record, a: Record, b: Record, shape_a:
 def _apply(c: Record, a: Record, b: Record, shape_a: Record, shape_b: Record, x: Real, y: Real, angular: Real) -> None:
     """Applies an impulse at the anchor to the velocity `b`, and its opposite to the velocity `a`."""
     torque_a, torque_b = angular + c.ax * y - c.ay * x, angular + c.bx * y - c.by * x
-    a.x -= shape_a.inverse_mass * x
-    a.y -= shape_a.inverse_mass * y
-    a.angular -= shape_a.inverse_inertia * torque_a
-    b.x += shape_b.inverse_mass * x
-    b.y += shape_b.inverse_mass * y
-    b.angular += shape_b.inverse_inertia * torque_b
+    ma, mb, ia, ib = shape_a.inverse_mass, shape_b.inverse_mass, shape_a.inverse_inertia, shape_b.inverse_inertia
+    new_a = a.x - x * ma, a.y - y * ma, a.angular - torque_a * ia
+    b.x, b.y, b.angular = b.x + x * mb, b.y + y * mb, b.angular + torque_b * ib
+    a.x, a.y, a.angular = new_a
 
 
 @inlined
-def solve_joint_velocity(state: Record, a: Record, b: Record, shape_a: Record, shape_b: Record) -> None:
+def solve_joint_velocity(state: Record, definition: Record, a: Record, b: Record, shape_a: Record, shape_b: Record) -> None:
     """One iteration on the velocities `a` and `b`: the motor, then the anchor and the limit together.
 
     Box2D solves a 3 × 3 system, and falls back to 2 × 2 if the limit would pull. Eliminating the anchor first
     gives the same impulses without a branch; a free joint simply has its limit impulse clamped to zero.
     """
-    c, joint, motor, ia, ib = (
-        state.constraint,
-        state.joint,
-        state.motor,
-        shape_a.inverse_inertia,
-        shape_b.inverse_inertia,
-    )
+    c, joint, motor = state.constraint, state.joint, state.motor
+    ia, ib = shape_a.inverse_inertia, shape_b.inverse_inertia
     before, most = joint.motor_impulse, motor.max_impulse
-    motor_impulse = clamp(before + ONE / (ia + ib) * (motor.speed - b.angular + a.angular), -most, most)
+    motor_impulse = clamp(before + definition.motor_mass * (motor.speed - b.angular + a.angular), -most, most)
     motor_change = motor_impulse - before
-    angular_a, angular_b = a.angular - ia * motor_change, b.angular + ib * motor_change
+    angular_a, angular_b = a.angular - motor_change * ia, b.angular + motor_change * ib
 
     drift_x = b.x - a.x + angular_a * c.ay - angular_b * c.by
     drift_y = b.y - a.y - angular_a * c.ax + angular_b * c.bx

@@ -53,6 +53,7 @@ JOINT_DEF = struct(
     "reference_angle",  # the angle between the bodies that counts as 0
     "lower_angle",
     "upper_angle",
+    "motor_mass",
     anchor_a=POINT,  # from each body's centre of mass
     anchor_b=POINT,
     body_a=np.uint32,

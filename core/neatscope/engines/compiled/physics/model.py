@@ -63,6 +63,7 @@ def build_model(
         record["anchor_a"] = tuple(joint.anchor_a - centres[joint.body_a])
         record["anchor_b"] = tuple(joint.anchor_b - centres[joint.body_b])
         record["lower_angle"], record["upper_angle"] = joint.limits
+        record["motor_mass"] = 1 / model["shapes"]["inverse_inertia"][[joint.body_a, joint.body_b]].sum()
         # The Python binding takes the reference angle from the starting angles.
         record["reference_angle"] = bodies[joint.body_b].angle - bodies[joint.body_a].angle
     return model

@@ -1,7 +1,7 @@
 """Continuous collision, Box2D's SolveTOI: a body that would pass into the ground is moved back and solved there."""
 
 from neatscope.engines.compiled.jit import Real, Record, inlined, kernel, struct
-from neatscope.engines.compiled.lane_math import smaller
+from neatscope.engines.compiled.lane_math import highest_bit, smaller
 from neatscope.engines.compiled.physics.bodies import begin_sweep, integrate, synchronize_transform
 from neatscope.engines.compiled.physics.broad_phase import synchronize_aabb
 from neatscope.engines.compiled.physics.collide_box import POLYGON_PAIR
@@ -47,13 +47,16 @@ def solve_impacts(world: Record, body: Record, shape: Record, model: Record, scr
         turn = body.position.angle - body.start.angle
         near = TARGET + TOLERANCE + ROUNDING_MARGIN + shape.reach * turn * turn * F32(1 / 8)
         earliest, struck = ONE, 0
-        for place in range(body.contact_count - 1, -1, -1):
+        due = 0  # a bit for each contact that the sweep comes near
+        for place in range(body.contact_count):
+            fixture = world.ground[body.contacts[place].fixture]
+            due |= (not stays_clear(body.start_vertices, body.vertices, fixture, near)) << place
+        while due:
+            place = highest_bit(due)
+            due ^= 1 << place
             contact = body.contacts[place]
-            fixture = world.ground[contact.fixture]
-            if stays_clear(body.start_vertices, body.vertices, fixture, near):
-                continue
             if contact.enabled and contact.toi_count <= MAX_SUB_STEPS:
-                share = time_of_impact(body, shape, fixture)
+                share = time_of_impact(body, shape, world.ground[contact.fixture])
                 if share < NEVER and elapsed + (ONE - elapsed) * share < earliest:
                     earliest, struck = elapsed + (ONE - elapsed) * share, place
         if earliest > LATEST:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neatscope.engines.compiled.jit import Array, Record, inlined, kernel, struct
+from neatscope.engines.compiled.jit import Array, Record, inlined, kernel, prefetch, struct
 from neatscope.engines.compiled.lanes import clear
 from neatscope.engines.compiled.physics.block import BLOCK, LANES, load, solve_positions, solve_velocities, store
 from neatscope.engines.compiled.physics.bodies import begin_sweep, set_position, synchronize_transform
@@ -25,6 +25,7 @@ EARLY_ITERATIONS = 4  # most worlds need no more position iterations; the others
 LINEAR_SLEEP_TOLERANCE = F32(0.01)  # a world falls asleep when all its bodies are slower than these
 ANGULAR_SLEEP_TOLERANCE = ANGULAR_SLOP
 TIME_TO_SLEEP = F32(0.5)  # and have been for this long
+BUSY_LINES = 9  # the cache lines of a body up to its fifth contact
 PATTERNS = 256  # see `_contact_pattern`
 
 PHYSICS = struct(
@@ -57,7 +58,8 @@ def start_world(world: Record, model: Record) -> None:
 def step_worlds(physics: Record, active: Array) -> None:
     """Box2D's `world.Step`, for the worlds at these places in `physics.worlds`."""
     worlds, model, block, queue = physics.worlds, physics.model, physics.block, physics.queue
-    for index in active:
+    for place, index in enumerate(active):
+        _prefetch_world(worlds[active[min(place + 1, len(active) - 1)]], model)
         _begin_step(worlds[index], model, physics.scratch)
         physics.patterns[index] = _contact_pattern(worlds[index], model)
     _queue_by_pattern(physics, active)
@@ -78,8 +80,16 @@ def step_worlds(physics: Record, active: Array) -> None:
         solve_positions(block, model, POSITION_ITERATIONS - EARLY_ITERATIONS)
         store(block, worlds, chosen, model)
 
-    for index in active:
+    for place, index in enumerate(active):
+        _prefetch_world(worlds[active[min(place + 1, len(active) - 1)]], model)
         _end_step(worlds[index], model, physics.scratch)
+
+
+@inlined
+def _prefetch_world(world: Record, model: Record) -> None:
+    """A pool of worlds is too large for the nearest cache."""
+    for b in range(model.body_count):
+        prefetch(world.bodies[b], BUSY_LINES)
 
 
 @kernel
