@@ -35,7 +35,8 @@ def judge(returns, reference, contact=0.0, reference_contact=0.0):
 
 
 def foot_contact(task, episodes):
-    return episodes.observations[:, [8, 13]].mean() if task.family == "walker" else 0.0
+    feet = [index for index, name in enumerate(task.inputs) if name.endswith("foot contact")]
+    return episodes.observations[:, feet].mean() if feet else 0.0
 
 
 def play(task, files, engine, seeds=SEEDS):

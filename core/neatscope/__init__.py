@@ -15,6 +15,7 @@ _HOMES = {
     "engines.engine": ("Trial",),
     "engines.net": ("Net",),
     "engines.policy": ("Policy",),
+    "engines.vector": ("make_vec",),
     "errors": ("NeatscopeError",),
     "exports.report.page": ("write_report",),
     "genomes.controller_file": ("load_controller",),

@@ -20,6 +20,7 @@ from neatscope.api import stop as stop
 from neatscope.engines.engine import Trial as Trial
 from neatscope.engines.net import Net as Net
 from neatscope.engines.policy import Policy as Policy
+from neatscope.engines.vector import make_vec as make_vec
 from neatscope.errors import NeatscopeError as NeatscopeError
 from neatscope.exports.report.page import write_report as write_report
 from neatscope.genomes.controller_file import load_controller as load_controller

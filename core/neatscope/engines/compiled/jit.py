@@ -63,7 +63,7 @@ class Callback:
 
     def __init__(self, function: Callable[..., None]) -> None:
         signature = (numba.intp,) * function.__code__.co_argcount, numba.void
-        self._compiled: Any = CFunc(function, signature, locals={}, options=_OPTIONS)
+        self._compiled = cast(Any, CFunc(function, signature, locals={}, options=_OPTIONS))
         self._compiled._cache = _disk_cache(function)
 
     def load(self) -> Any:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -12,27 +11,19 @@ from neatscope.engines.compiled.jit import allocate
 from neatscope.engines.compiled.networks import assemble
 from neatscope.engines.compiled.rollout import TOTALS, Jobs, Pool, play_ticks
 from neatscope.engines.compiled.simulator import PORT, find_simulator
+from neatscope.tasks.environment import EnvironmentTask
 from neatscope.tasks.episodes import Episodes
 from neatscope.tasks.task import Task
 
 TICKS_BETWEEN_CHECKS = 1000  # under half a second of a full pool of walkers
 
 
-def _settings(task: Task) -> Any:
-    from types import SimpleNamespace
-
-    parameters = {"walker": {"hardcore": False}, "acrobot": {}}.get(
-        task.name,
-        {"continuous": True, "gravity": -10.0, "enable_wind": False, "wind_power": 15.0, "turbulence_power": 1.5},
-    )
-    return getattr(task, "simulator", SimpleNamespace(name=task.name, parameters=parameters, output_range=(-1, 1)))
-
-
 class EpisodeQueue:
     """A batch, ready for `players` threads. Each takes the next episode whenever it has room for one."""
 
     def __init__(self, task: Task, batch: Batch, players: int = 1) -> None:
-        settings, count = _settings(task), len(batch.seeds)
+        settings, count = task.simulator, len(batch.seeds)
+        assert settings is not None and isinstance(task, EnvironmentTask), "the task must have a simulator"
         self.simulator, self.parameters = find_simulator(settings.name), settings.parameters
         self.worlds = min(self.simulator.worlds, math.ceil(count / players))
         self.slots = len(task.inputs) + max(len(network.wiring.neurons) for network in batch.networks)

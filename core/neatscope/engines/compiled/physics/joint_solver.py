@@ -74,7 +74,9 @@ def _apply(c: Record, a: Record, b: Record, shape_a: Record, shape_b: Record, x:
 
 
 @inlined
-def solve_joint_velocity(state: Record, definition: Record, a: Record, b: Record, shape_a: Record, shape_b: Record) -> None:
+def solve_joint_velocity(
+    state: Record, definition: Record, a: Record, b: Record, shape_a: Record, shape_b: Record
+) -> None:
     """One iteration on the velocities `a` and `b`: the motor, then the anchor and the limit together.
 
     Box2D solves a 3 × 3 system, and falls back to 2 × 2 if the limit would pull. Eliminating the anchor first
