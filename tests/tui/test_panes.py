@@ -141,7 +141,7 @@ async def test_a_dense_network_opens_on_its_weights_layer_by_layer(size):
 async def test_a_controller_file_opens_in_the_inspector():
     async with explorer(Controller.of_file(CONTROLLERS / "walker" / "walker-09.json")) as user:
         await user.sees(r"live Q 0.00 .* Q 0.47")
-        await user.presses("d shift+tab", "modules, with the dead links")
+        await user.presses("d", "modules, with the dead links")
         await user.presses("e enter", "1 file: ")
     assert neatscope.partition(neatscope.load_controller("walker-09.json")).q == pytest.approx(0.47, abs=0.005)
 
@@ -151,7 +151,7 @@ async def test_the_retina_shows_which_patterns_are_wrong():
     always_no = build(8, 1, {(-1, 0): 0.01}, {0: -1.0})
     async with explorer(Controller("no", always_no, RETINA)) as user:
         await user.presses("4", "192 of 256 patterns right")
-        assert (len(re.findall("NO", user.screen())), len(re.findall(" no", user.screen()))) == (64, 192)
+        assert (len(re.findall("NO", user.screen())), len(re.findall(r" no\b", user.screen()))) == (64, 192)
 
 
 @in_loop
