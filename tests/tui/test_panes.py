@@ -134,7 +134,7 @@ async def test_a_dense_network_opens_on_its_weights_layer_by_layer(size):
         await user.sees("every rewiring|if rewired")
         await user.matches("dense")
         await user.presses("right right right", r"h41 \(node 44[\s\S]*to +(left|right)")
-        assert "outputs" in user.screen()
+        assert re.search(r"│.* h41 ", user.screen())
 
 
 @in_loop
@@ -149,7 +149,7 @@ async def test_a_controller_file_opens_in_the_inspector():
 @in_loop
 async def test_the_retina_shows_which_patterns_are_wrong():
     always_no = build(8, 1, {(-1, 0): 0.01}, {0: -1.0})
-    async with explorer(Controller("no", always_no, RETINA)) as user:
+    async with explorer(Controller("never", always_no, RETINA)) as user:
         await user.presses("4", "192 of 256 patterns right")
         assert (len(re.findall("NO", user.screen())), len(re.findall(r" no\b", user.screen()))) == (64, 192)
 

@@ -1,5 +1,6 @@
 """A network's modules as blocks: what each senses and drives, and the links that pass between them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -17,6 +18,8 @@ from neatscope_tui.widgets.text import BOLD, Line, listed
 USUAL_BAND = 6  # lines for one module, unless its names need more
 WIDEST_BLOCK = 14
 NARROWEST_BLOCK = 3
+ARROW = 3  # columns beside a list of names
+WIDTH_FOR_ONE_LINE = 110  # From here, a module's outputs are not stacked.
 WIDTH_FOR_SENSES = 60  # A narrower diagram only counts them, inside the blocks.
 
 
@@ -59,30 +62,28 @@ class Blocks(Drawing):
             self.redraw()
 
     def _arrange(self, anatomy: Anatomy, width: int, height: int) -> Layout:
-        outputs = [anatomy.names[node] for node in anatomy.wiring.outputs]
-        drives = min(
-            max(map(len, outputs)) + 3 if width < WIDTH_FOR_SENSES else len(", ".join(outputs[:2])) + 3, width // 3
-        )
-        drives = max(drives, len("▶ nothing "))
+        """The outputs get the room that they need, then the inputs, and the blocks what is left."""
         senses = width * 2 // 5 if width >= WIDTH_FOR_SENSES else 1
-        count = max(min(len(anatomy.modules), height - 1, (width - senses - drives) // NARROWEST_BLOCK), 1)
+        count = max(min(len(anatomy.modules), height - 1, (width * 2 // 3 - senses // 2) // NARROWEST_BLOCK), 1)
         first = max((self._chosen or 0) - count + 1, 0)
-        pitch = min((width - senses - drives) // count, WIDEST_BLOCK + 2)
+        shown, most_lines = range(first, first + count), max(height // count - 1, 1)
+        inputs, outputs = (
+            [anatomy.member_names(module, kind) for module in shown]
+            for kind in (anatomy.wiring.inputs, anatomy.wiring.outputs)
+        )
+        widest = width - senses // 2 - count * NARROWEST_BLOCK
+        lines = 1 if width >= WIDTH_FOR_ONE_LINE else min(most_lines, USUAL_BAND - 1)
+        drives = min(max(_width_for(names, lines) for names in outputs) + ARROW, widest)
+        drives = max(drives, len("drives") + ARROW)
+        senses = min(senses, width - drives - count * NARROWEST_BLOCK)
+        pitch = max(min((width - senses - drives) // count, WIDEST_BLOCK + 2), 1)
         spare = width - senses - drives - pitch * count
         left = senses + (spare * 2 // 3 if senses > 1 else spare // 2)
-        needed = [
-            len(listed(anatomy.member_names(module, kind), room, height))
-            for module in range(first, first + count)
-            for kind, room in (
-                (anatomy.wiring.inputs, left - 4),
-                (anatomy.wiring.outputs, width - left - pitch * count - 2),
-            )
-            if room > 0 and (senses > 1 or kind is anatomy.wiring.outputs)
-        ]
-        band = max(min(height // count, max([USUAL_BAND, *(lines + 1 for lines in needed)])), 1)
+        sense_lines = [len(listed(names, left - ARROW - 1, height)) for names in inputs] if senses > 1 else []
+        band = max(min(height // count, max([USUAL_BAND, *(lines + 1 for lines in sense_lines)])), 1)
         passing = 2 * len(anatomy.crossings) + 1 if senses > 1 else 0
         top = 1 + max(height - 1 - band * count - passing, 0) // 2
-        return Layout(range(first, first + count), top, band, left, pitch, left + pitch * count)
+        return Layout(shown, top, band, left, pitch, left + pitch * count)
 
     def draw(self, width: int, height: int) -> Sequence[Line]:
         anatomy, self._layout = self._anatomy, None
@@ -182,3 +183,11 @@ class Blocks(Drawing):
             module = layout.shown.start + (place.y - layout.top) // layout.band
             if module in layout.shown:
                 self.post_message(self.Picked(module))
+
+
+def _width_for(names: Sequence[str], lines: int) -> int:
+    """That a list needs, if it may take so many lines."""
+    in_a_line = max(math.ceil(len(names) / lines), 1)
+    return max(
+        (len(", ".join(names[first : first + in_a_line])) for first in range(0, len(names), in_a_line)), default=0
+    )

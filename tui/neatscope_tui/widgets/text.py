@@ -56,4 +56,4 @@ def listed(names: Sequence[str], width: int, height: int) -> list[str]:
                 lines.append(name if len(name) <= width else name[: width - 1] + "…")
         if len(lines) <= height:
             return lines
-    return [str(len(names))] if names else []
+    return [separator.join(names)[: width - 1] + "…"] if names else []
