@@ -72,7 +72,8 @@ def _figure(label: str, words: str, palette: Palette) -> Text:
 
 def summary(subject: Subject, state: RunState, palette: Palette, *, short: bool) -> list[Text]:
     """Where it is from and how it scores; how modular it is; and which module drives what."""
-    anatomy, elite = subject.anatomy, subject.elite
+    anatomy = subject.anatomy
+    elite = state.selected if state.selected and state.selected.id == subject.genome else subject.elite  # the latest
     first = [plain(state.name_of(elite) if elite else f"a network for {anatomy.task.name}", BOLD)]
     rewards = scores(elite, short=short) if elite else {}
     for label, words in list(rewards.items())[-1 if short and elite and elite.held_out else 0 :]:

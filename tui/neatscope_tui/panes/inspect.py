@@ -36,6 +36,10 @@ MODULES, WEIGHTS, INPUTS, TESTS, NETWORK, ANCESTRY = ("Modules", "Weights", "Inp
 DENSE_BELOW = 0.15  # the Q under which blocks would say little, so that a network opens on its weights
 FEWEST_DENSE_LINKS = 16
 MANY_NEURONS = 24  # from which the weights need a wide screen to themselves
+TIPS = {
+    WEIGHTS: "An effective weight is a weight times how much its source varies. ",
+    ANCESTRY: "Enter opens an ancestor. ",
+}
 
 
 class InspectPane(Pane):
@@ -202,11 +206,9 @@ class InspectPane(Pane):
                 found.isolation, palette, short=self.size.width < ROOMY
             )
             return [isolation or plain(self._waiting(subject, found), palette.muted)]
-        tips = {
-            WEIGHTS: "An effective weight is a weight times how much its source varies. " * bool(found.weights),
-            ANCESTRY: "Enter opens an ancestor. ",
-        }
-        return [plain(tips.get(view, "") + "Arrows select, and m picks out a module.", palette.muted)]
+        if view == WEIGHTS and not found.weights:
+            return [plain(f"These are the plain weights. {self._waiting(subject, found)}", palette.muted)]
+        return [plain(TIPS.get(view, "") + "Arrows select, and m picks out a module.", palette.muted)]
 
     def _pick(self, node: int | None, module: int | None = None) -> None:
         self._node, self._module = node, module

@@ -115,7 +115,7 @@ class MapPane(Pane):
         selected = self._elites.get(self._heatmap.cursor)
         if self._placed and selected != state.selected and not self._champion_is_off_the_map():
             self.post_message(self.Selected(selected))
-        choices = self._colouring, self._zoomed, self._list.display, self._seeking, self.palette
+        choices = self._colouring, self._zoomed, self._list.display, self._seeking, self.palette, self._notice()
         if (painting := (self._elites, state.chances, state.marked, state.champion, choices)) != self._painted:
             self._painted = painting
             self._paint()
@@ -206,12 +206,13 @@ class MapPane(Pane):
     def _show_card(self) -> None:
         state, elite, palette = self.state, self.state.selected, self.palette
         name = state.name_of(elite) if elite and self._past is None else "cell {},{}".format(*self._heatmap.cursor)
+        name = name if self._elites else "elite"
         self._card.retitle(name + (" · marked" if elite and elite.id in [one.id for one in state.marked] else ""))
         self._card.caption("seeking beyond chance…" if self._seeking else "")
         subject = state.subject if elite else None
         self._blocks.show(subject.anatomy if subject else None)
         if elite is None:
-            self._card.show([plain("This cell is empty.", palette.muted)])
+            self._card.show([plain("This cell is empty." if self._elites else "None yet.", palette.muted)])
             return
         facts = captions.facts(elite, state.chances.get(elite.id), palette, short=self.size.width < WIDE)
         if self.size.width < ROOMY:

@@ -95,11 +95,13 @@ class RunScreen(SessionScreen):
         if (modified, status, trusted) != (self._modified, self._state.status, self._state.trusted):
             elites, self._modified = await asyncio.to_thread(run.elites), modified
             stored = {one.id: one.live_chance for one in (*elites.values(), status.best) if one and one.live_chance}
-            first_champion = status.best and not self._state.champion
-            selected = status.best if first_champion else _fresh(self._state.selected, status, elites)
-            chances = {**self._state.chances, **stored}
+            before = self._state
+            # The monitor has no cursor of its own on the champion, so there the selection goes with the title.
+            follows = not before.champion or (self.banner.current_tab == MONITOR and before.selected == before.champion)
+            selected = status.best if follows else _fresh(before.selected, status, elites)
+            chances = {**before.chances, **stored}
             self._update(status=status, elites=elites, trusted=trusted, selected=selected, chances=chances)
-            if first_champion:
+            if status.best and not before.champion:
                 self.refresh_bindings()
                 self._read_subject(REST_SECONDS)
         self.aim_at(run, status.state)

@@ -85,6 +85,7 @@ class RunsScreen(SessionScreen):
         self._entries: dict[Path, Entry] | None = None
         self._listed: list[Entry] = []
         self._marked: list[Path] = []
+        self._renamed: Path | None = None  # where the cursor goes, once it is listed
         self._starting = False
         self._filter = Input(placeholder="filter", id="filter", compact=True)
         self._table = Table("runs", COLUMNS, id="runs", empty="nothing matches the filter")
@@ -131,7 +132,9 @@ class RunsScreen(SessionScreen):
         current, words = self._current, self._filter.value.lower().split()
         self._listed = [entry for entry in entries.values() if all(word in entry.text for word in words)]
         paths = [entry.path for entry in self._listed]
-        if current and current.path in paths:
+        if self._renamed in paths:
+            self._table.cursor, self._renamed = paths.index(self._renamed), None
+        elif current and current.path in paths:
             self._table.cursor = paths.index(current.path)
         self._table.show(len(paths), lambda rows: [self._cells(self._listed[row]) for row in rows])
         self._welcome.display, self._body.display = not entries, bool(entries)
@@ -227,7 +230,10 @@ class RunsScreen(SessionScreen):
         if entry := self._current:
             name = session_name(entry.path)
             field = text_field("name", "new name", "", value=name)
-            rename = partial(sessions.rename, entry.path)
+
+            def rename(new_name: str) -> None:
+                self._renamed = sessions.rename(entry.path, new_name)
+
             await self.open_dialog(LineForm(f"Rename {name}", "Rename", field, rename))
 
     async def action_note(self) -> None:
