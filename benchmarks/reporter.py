@@ -31,9 +31,8 @@ def milliseconds_in_reporter(folder, inputs, outputs):
             super().post_evaluate(*arguments)
             spent.append(time.perf_counter() - started)
 
-    population.add_reporter(reporter := Timed(folder / "run.db"))
+    population.add_reporter(Timed(folder / "run.db"))
     population.run(grow, GENERATIONS)
-    reporter.close()
     return 1000 * sum(spent) / len(spent)
 
 

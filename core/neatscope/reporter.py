@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -21,7 +22,7 @@ from neatscope.runs.writer import FileGoneError
 FREE_SAVING_SECONDS = 1.0  # Each generation is saved at once, until saving has taken this long in all
 SAVING_SHARE = 0.02  # and this share of the script's time. Then saves are skipped to keep to that.
 WATCH_SECONDS = 1.0  # between looks at the script, each of which also saves what was skipped
-IDLE_SECONDS = 2.0  # without a new generation, after which `Population.run` is taken to have returned
+IDLE_SECONDS = 2.0  # without a new generation, after which a script is taken to have finished
 
 
 class _Place(NamedTuple):
@@ -79,7 +80,7 @@ class Reporter(BaseReporter):  # type: ignore[misc]
         return self._place.path if self._place else None
 
     def close(self) -> None:
-        """Saves the run and marks it finished, now. That happens by itself soon after `Population.run` returns."""
+        """Saves the run and marks it finished, now. That happens by itself when the script has no more to run."""
         with self._never_raising():
             self._close("finished")
 
@@ -101,7 +102,10 @@ class Reporter(BaseReporter):  # type: ignore[misc]
                     self._save(recording)
 
     def end_generation(self, config: Any, population: Any, species_set: Any) -> None:
-        self._idle_since = time.monotonic()
+        with self._never_raising():
+            self._idle_since = time.monotonic()
+            if _generations_ran_out():
+                self._close("finished")
 
     def found_solution(self, config: Any, generation: int, best: Any) -> None:
         self.close()
@@ -153,7 +157,7 @@ class Reporter(BaseReporter):  # type: ignore[misc]
         return recording
 
     def _watch(self, recording: Recording, script: threading.Thread) -> None:
-        """neat-python does not tell a reporter when the generations run out, nor when the script fails."""
+        """neat-python does not tell a reporter when the script fails, or has no more generations to run."""
         earlier_error = getattr(sys, "last_value", None)  # the last that Python, or a notebook, printed
         while self._recording is recording:
             script.join(WATCH_SECONDS)
@@ -205,6 +209,18 @@ class Reporter(BaseReporter):  # type: ignore[misc]
             self._said.add(words)
             with suppress(OSError, ValueError):  # Standard error may be closed, or on the same full disk.
                 print(f"neatscope: {printable(words)}", file=sys.stderr)
+
+
+def _generations_ran_out() -> bool:
+    """neat-python tells reporters nothing of this, so it is read from the variables of `Population.run`.
+
+    A script that runs one generation at a time is likely to go on, and is left to the watcher.
+    """
+    for frame, _ in traceback.walk_stack(None):
+        if frame.f_code.co_qualname == "Population.run":
+            done, wanted = frame.f_locals.get("k", 0), frame.f_locals.get("n")
+            return bool(done == wanted != 1)
+    return False
 
 
 def _leave_runs_to_parent() -> None:

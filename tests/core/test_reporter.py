@@ -36,7 +36,6 @@ def population_with(*reporters, config=None):
 
 def recorded(generations=6, fitness=noisy, config=None, **arguments):
     population_with(reporter := Reporter("mine", **arguments), config=config).run(fitness, generations)
-    reporter.close()
     return neatscope.open_run(reporter.path)
 
 
@@ -61,7 +60,19 @@ def test_it_records_what_neat_python_saw_and_changes_nothing():
     theirs = neat.nn.FeedForwardNetwork.create(winner, neat.Config(*CLASSES, str(CONFIG)))
     assert reference_network(best.network).activate(OBSERVATION) == theirs.activate(OBSERVATION)
     assert (run.task.outputs, run.task.reward_name) == (("left", "right"), "script's fitness")
+    assert run.status().state == "finished"
+
+
+def test_a_script_may_run_one_generation_at_a_time():
+    population = population_with(reporter := Reporter("mine"))
+    for generation in range(3):
+        population.run(noisy, 1)
+        run = neatscope.open_run("mine")
+        assert run.status().generation == generation
     wait_for(lambda: run.status().state == "finished")  # with the script still alive
+    population.run(noisy, 1)
+    reporter.close()
+    assert (run.status().state, run.status().generation) == ("finished", 3)
 
 
 def test_the_map_holds_the_best_of_all_that_was_tried_on_the_script_s_own_axis():
@@ -108,9 +119,8 @@ def test_a_restored_checkpoint_goes_on_in_the_same_run(checkpoint, sessions):
     rows, elites = run.all_rows(), run.elites()
 
     population = neat.Checkpointer.restore_checkpoint(f"neat-checkpoint-{checkpoint}")
-    population.add_reporter(reporter := Reporter("mine"))
+    population.add_reporter(Reporter("mine"))
     winner = population.run(noisy, 3)
-    reporter.close()
     assert sorted(path.name for path in sessions.iterdir()) == ["mine-2.db", "mine.db"]
     assert earlier.status().generation == 5
     assert [row.generation for row in run.all_rows()] == list(range(checkpoint + 3))
@@ -122,8 +132,7 @@ def test_a_restored_checkpoint_goes_on_in_the_same_run(checkpoint, sessions):
 
 def test_a_pickled_population_keeps_its_reporter():
     (population := population_with(Reporter("mine"))).run(noisy, 2)
-    (again := pickle.loads(pickle.dumps(population))).run(noisy, 2)
-    again.reporters.reporters[0].close()
+    pickle.loads(pickle.dumps(population)).run(noisy, 2)
     assert neatscope.open_run("mine").status().generation == 3
 
 
@@ -136,9 +145,11 @@ def test_a_bad_folder_or_argument_is_one_line(arguments, capsys):
 
 
 def test_a_run_that_is_deleted_does_not_stop_the_script(sessions, capsys):
-    (population := population_with(Reporter("mine"))).run(noisy, 2)
-    (sessions / "mine.db").unlink()
-    population.run(noisy, 2)
+    def deleting(genomes, config):
+        noisy(genomes, config)
+        (sessions / "mine.db").unlink(missing_ok=True)
+
+    assert population_with(Reporter("mine")).run(deleting, 3).fitness
     assert "deleted" in capsys.readouterr().err and not list(sessions.iterdir())
 
 
