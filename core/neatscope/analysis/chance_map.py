@@ -1,41 +1,80 @@
-"""Live Q against chance, for every elite of a run."""
+"""Live Q against chance, for many elites at once."""
 
 from collections import defaultdict
-from collections.abc import Callable, Generator
-from contextlib import closing
-from functools import partial
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing, suppress
+from statistics import fmean
 
 from neatscope.engines import executors
 from neatscope.genomes.network import Link, Network
-from neatscope.modularity.chance import Chance, against_chance
+from neatscope.modularity.chance import against_chance
+from neatscope.runs.database import ReadOnlyError
+from neatscope.runs.folder import find_session
 from neatscope.runs.reader import Run
+from neatscope.runs.records import ChanceLevel, Elite
 
-FEW_WIRINGS = 20  # so many are measured sooner than workers would start
+FEW_WIRINGS = 40  # so many are measured about as soon as workers would start
 
-_live_chance = partial(against_chance, live=True)
+Progress = Callable[[int, int], None]  # the wirings that are done, and all of them
+
+
+def _quietly(done: int, total: int) -> None:
+    pass
 
 
 def fill_chances(
-    run: Run, *, workers: int | None = None, progress: Callable[[int, int], None] = lambda done, total: None
-) -> dict[int, Chance]:
-    """The level of chance for the champion and each elite of the map, by genome. `progress` counts wirings."""
-    elites = {elite.id: elite for elite in (run.best(), *run.elites().values())}
-    alike: dict[frozenset[Link], list[int]] = defaultdict(list)  # Genomes with the same live links share a level.
-    for genome, elite in elites.items():
-        alike[frozenset(elite.network.wiring.live_edges)].append(genome)
-    networks = [elites[genomes[0]].network for genomes in alike.values()]
+    run: Run | str, *, workers: int | None = None, progress: Progress = _quietly
+) -> dict[int, ChanceLevel]:
+    """The level of chance for the champion and each elite of the map, by genome. What is new is stored in the run."""
+    run = run if isinstance(run, Run) else Run(find_session(run))
+    return chances_of([run.best(), *run.elites().values()], workers=workers, progress=progress)
 
-    levels: dict[int, Chance] = {}
-    with closing(_measure(networks, workers or executors.available_cores())) as chances:
-        for done, (genomes, chance) in enumerate(zip(alike.values(), chances, strict=True), 1):
-            levels |= dict.fromkeys(genomes, chance)
+
+def chances_of(
+    elites: Sequence[Elite], *, workers: int | None = 1, progress: Progress = _quietly
+) -> dict[int, ChanceLevel]:
+    """As `measure_chances`, and what is new is stored in the run, unless that is read-only."""
+    levels = measure_chances(elites, workers=workers, progress=progress)
+    if new := {elite.id: levels[elite.id] for elite in elites if elite.live_chance is None}:
+        with suppress(ReadOnlyError):
+            Run(elites[0].run.path).store_chances(new)
+    return levels
+
+
+def measure_chances(
+    elites: Sequence[Elite], *, workers: int | None = None, progress: Progress = _quietly
+) -> dict[int, ChanceLevel]:
+    """By genome, for elites of one run. Only the levels that they lack are computed."""
+    levels = {elite.id: elite.live_chance for elite in elites if elite.live_chance}
+    alike: dict[frozenset[Link], list[Elite]] = defaultdict(list)  # The same live links have the same level.
+    for elite in elites:
+        if elite.id not in levels:
+            alike[frozenset(elite.network.wiring.live_edges)].append(elite)
+    networks = [group[0].network for group in alike.values()]
+    with closing(_levels(networks, workers)) as found:
+        for done, (group, level) in enumerate(zip(alike.values(), found, strict=True), 1):
+            levels |= {elite.id: level for elite in group}
             progress(done, len(networks))
     return levels
 
 
-def _measure(networks: list[Network], workers: int) -> Generator[Chance, None, None]:
-    if workers == 1 or len(networks) <= FEW_WIRINGS:
-        yield from map(_live_chance, networks)
+def _levels(networks: list[Network], workers: int | None) -> Generator[ChanceLevel, None, None]:
+    if len(networks) <= FEW_WIRINGS or (count := workers or executors.available_cores()) == 1:
+        yield from map(_level, networks)
         return
-    with closing(executors.processes(workers)) as pool:
-        yield from pool.executor.map(_live_chance, networks)
+    with closing(executors.processes(count)) as pool:
+        yield from pool.executor.map(_level, networks)
+
+
+def _level(network: Network) -> ChanceLevel:
+    chance = against_chance(network, live=True)
+    return ChanceLevel(chance.mean, chance.deviation, chance.z)
+
+
+def chance_curve(measured: Iterable[tuple[Elite, ChanceLevel]], across: int = 0) -> list[tuple[float, float]]:
+    """For each bin of axis number `across`, its elites' mean number of connections and mean live Q by chance."""
+    bins: dict[int, list[tuple[int, float]]] = defaultdict(list)
+    for elite, level in measured:
+        if elite.cell:
+            bins[elite.cell[across]].append((elite.connections, level.mean))
+    return sorted((fmean(links for links, _ in pairs), fmean(q for _, q in pairs)) for pairs in bins.values())

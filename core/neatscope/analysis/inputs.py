@@ -5,9 +5,7 @@ from typing import Any, Unpack
 
 from neatscope.analysis.holding import silence
 from neatscope.analysis.probe import Effect, Probe, ProbeOptions
-from neatscope.genomes.network import Network
-from neatscope.tasks.score import Score
-from neatscope.tasks.task import Task
+from neatscope.analysis.weights import Subject
 
 NAMED_INPUTS = 3  # in the sentence that sums them up
 
@@ -28,7 +26,7 @@ class InputEffect(Effect):
         return {"name": self.name, "node": self.node, **super().data(), "verdict": self.verdict}
 
 
-def rank_inputs(network: Network, task: Task | str, **options: Unpack[ProbeOptions]) -> list[InputEffect]:
+def rank_inputs(network: Subject, task: object = None, **options: Unpack[ProbeOptions]) -> list[InputEffect]:
     """Every input, from the one whose loss costs most."""
     with Probe(network, task, **options) as probe:
         return probe_inputs(probe)
@@ -39,7 +37,7 @@ def probe_inputs(probe: Probe) -> list[InputEffect]:
     connected = [node for node in wiring.inputs if node in wiring.needed]
     altered = [silence(probe.network, [node], probe.signals.means) for node in connected]
     effects = dict(zip(connected, probe.effects(altered), strict=True))
-    no_effect = Effect(Score.of([0.0] * probe.intact.episodes), "negligible")
+    no_effect = Effect(probe.no_change, "negligible")
     ranked = []
     for node in wiring.inputs:
         effect = effects.get(node, no_effect)

@@ -1,7 +1,6 @@
 """Do the modules need each other? Hold the links between them at their means, and compare with random links."""
 
 import random
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Unpack
 
@@ -9,12 +8,12 @@ import numpy as np
 
 from neatscope.analysis.holding import hold_links
 from neatscope.analysis.probe import Effect, Probe, ProbeOptions
-from neatscope.genomes.network import Link, Network
+from neatscope.analysis.weights import Subject
+from neatscope.genomes.network import Link
 from neatscope.modularity.measures import live_partition
-from neatscope.modularity.ranks import CONTROLS, Rank, Side
+from neatscope.modularity.ranks import Rank, Side, counterparts
 from neatscope.runs.records import score_data
 from neatscope.tasks.score import Score
-from neatscope.tasks.task import Task
 
 DEGREES = (0.25, 0.5, 1.0)  # how much of each signal is replaced by its mean; the last is the whole cut
 SINGLE_LINKS = 8  # the most links between modules that are also cut one at a time, by effective weight
@@ -27,7 +26,7 @@ _CLAIMS = {
     "independent": "Its {} modules work without each other",
     "uncertain": "It takes more episodes to tell if its {} modules need each other",
 }
-_COMPARISONS: dict[Side, str] = {"above": "less than", "below": "more than", "within": "about as much as"}
+_COMPARISONS: dict[Side, str] = {"above": "less", "below": "more", "within": "not clearly more or less"}
 
 
 @dataclass(frozen=True)
@@ -55,16 +54,12 @@ class LinkCut(Effect):
 @dataclass(frozen=True)
 class Isolation:
     intact: Score
+    change: Score  # in reward, when the modules are wholly cut off from each other
     modules: int  # of the live links
     links: tuple[Link, ...]  # those between modules
     cuts: tuple[Cut, ...]  # one for each of `DEGREES`, unless there is no link to cut
     single_links: tuple[LinkCut, ...]  # the costliest first
     rank: Rank  # of the change, averaged over the degrees, among random links: "above" is less of a loss
-
-    @property
-    def change(self) -> Score:
-        """In reward, when the modules are wholly cut off from each other."""
-        return self.cuts[-1].change if self.cuts else Score.of([0.0] * self.intact.episodes)
 
     @property
     def verdict(self) -> Verdict:
@@ -85,7 +80,7 @@ class Isolation:
         links = "the link" if len(self.links) == 1 else f"the {len(self.links):,} links"
         sentence = (
             f"{_CLAIMS[self.verdict].format(self.modules)}: cutting {links} between them changes its score by "
-            f"{self.cuts[-1]}. Over all degrees, that costs {self.against_random} cutting random links "
+            f"{self.cuts[-1]}. Over all degrees, that costs {self.against_random} than cutting random links "
             f"(p {self.rank.p:.2f})."
         )
         costliest = self.single_links[0]
@@ -107,7 +102,7 @@ class Isolation:
         }
 
 
-def isolate_modules(network: Network, task: Task | str, **options: Unpack[ProbeOptions]) -> Isolation:
+def isolate_modules(network: Subject, task: object = None, **options: Unpack[ProbeOptions]) -> Isolation:
     """What the reward loses when the modules of the live links hear only each other's mean signals."""
     with Probe(network, task, **options) as probe:
         return probe_isolation(probe)
@@ -118,10 +113,10 @@ def probe_isolation(probe: Probe) -> Isolation:
     module_of = modules.module_of()
     between = tuple(link for link in live if module_of[link[0]] != module_of[link[1]])
     if not between:
-        return Isolation(probe.intact, len(modules.modules), (), (), (), Rank("within", 1.0))
+        return Isolation(probe.intact, probe.no_change, len(modules.modules), (), (), (), Rank("within", 1.0))
 
     rng = random.Random(0)
-    link_sets: list[Sequence[Link]] = [between, *(rng.sample(live, len(between)) for _ in range(CONTROLS))]
+    link_sets = [between, *counterparts(frozenset(between), lambda: frozenset(rng.sample(live, len(between))))]
     altered = [
         hold_links(probe.network, links, probe.signals.means, degree) for links in link_sets for degree in DEGREES
     ]
@@ -134,7 +129,8 @@ def probe_isolation(probe: Probe) -> Isolation:
         for effect, degree, random_change in zip(effects, DEGREES, np.mean(changes[1:], axis=0).tolist(), strict=True)
     )
     singles = _cut_singly(probe, set(between))
-    return Isolation(probe.intact, len(modules.modules), between, cuts, singles, Rank.among(own, controls))
+    rank = Rank.among(own, controls)
+    return Isolation(probe.intact, cuts[-1].change, len(modules.modules), between, cuts, singles, rank)
 
 
 def _cut_singly(probe: Probe, between: set[Link]) -> tuple[LinkCut, ...]:

@@ -4,17 +4,17 @@ import random
 import statistics
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any, Unpack
 
 from neatscope.analysis.anatomy import module_label
-from neatscope.analysis.holding import silence as silence
+from neatscope.analysis.holding import silence
 from neatscope.analysis.probe import Effect, Probe, ProbeOptions
-from neatscope.analysis.weights import measure_signals
+from neatscope.analysis.weights import Subject
 from neatscope.genomes.network import Network
 from neatscope.modularity.measures import live_partition, partition
-from neatscope.modularity.ranks import CONTROLS, Rank, Side
+from neatscope.modularity.ranks import Rank, Side, counterparts
 from neatscope.tasks.score import Score
-from neatscope.tasks.task import Task
 
 _COMPARISONS: dict[Side, str] = {"above": "less than", "below": "more than", "within": "as much as"}
 
@@ -32,23 +32,19 @@ class Lesion(Effect):
 
     @property
     def verdict(self) -> str:
-        if self.loss == "negligible":
-            return "no loss without it"
-        if self.loss == "uncertain":
-            return "no clear loss without it"
-        return f"needed, {_COMPARISONS[self.rank.side]} random neurons"
+        comparison = f"{_COMPARISONS[self.rank.side]} random neurons"
+        if self.loss == "clear":
+            return f"needed, {comparison}"
+        loss = "no loss without it" if self.loss == "negligible" else "no clear loss without it"
+        return loss if self.rank.side == "within" else f"{loss}; it matters {comparison}"
 
     def data(self) -> dict[str, Any]:
         fields = {name: value for name, value in asdict(self).items() if name != "rank"}
         return fields | super().data() | {"p": self.rank.p, "verdict": self.verdict}
 
 
-def mean_activations(network: Network, task: Task) -> dict[int, float]:
-    return measure_signals(network, task).means
-
-
 def lesion_modules(
-    network: Network, task: Task | str, *, live: bool = False, **options: Unpack[ProbeOptions]
+    network: Subject, task: object = None, *, live: bool = False, **options: Unpack[ProbeOptions]
 ) -> tuple[Score, list[Lesion]]:
     """The intact network's score, and the effect of silencing each module, all on the same unseen episodes."""
     with Probe(network, task, **options) as probe:
@@ -72,7 +68,7 @@ def probe_lesions(probe: Probe, groups: Mapping[str, Collection[int]], *, live: 
     def silenced(group: Collection[int]) -> Network:
         return silence(probe.network, group, probe.signals.means)
 
-    compared = [[frozenset(group), *(counterpart(group) for _ in range(CONTROLS))] for group in groups.values()]
+    compared = [[own, *counterparts(own, partial(counterpart, own))] for own in map(frozenset, groups.values())]
     distinct = list(dict.fromkeys(nodes for sets in compared for nodes in sets))
     change_of = dict(zip(distinct, probe.rough_changes(list(map(silenced, distinct))).tolist(), strict=True))
     effects = probe.effects(list(map(silenced, groups.values())))
@@ -81,6 +77,7 @@ def probe_lesions(probe: Probe, groups: Mapping[str, Collection[int]], *, live: 
     for (label, group), sets, effect in zip(groups.items(), compared, effects, strict=True):
         inputs, hidden, outputs = ([probe.names[node] for node in kind if node in group] for kind in kinds)
         own, *controls = (change_of[nodes] for nodes in sets)
+        usual = statistics.fmean(controls or [own])
         lesions.append(
             Lesion(
                 effect.change,
@@ -89,9 +86,9 @@ def probe_lesions(probe: Probe, groups: Mapping[str, Collection[int]], *, live: 
                 inputs=inputs,
                 hidden=len(hidden),
                 outputs=outputs,
-                random_change=statistics.fmean(controls),
-                excess=own - statistics.fmean(controls),
-                excess_error=statistics.stdev(controls),
+                random_change=usual,
+                excess=own - usual,
+                excess_error=statistics.stdev(controls) if len(controls) > 1 else 0.0,
                 rank=Rank.among(own, controls),
             )
         )

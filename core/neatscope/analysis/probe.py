@@ -8,17 +8,17 @@ from typing import Any, Literal, Self, TypedDict
 
 import numpy as np
 
+from neatscope.analysis.controller import as_controller
 from neatscope.analysis.holding import hold_links
-from neatscope.analysis.weights import NodeSignals, measure_signals
+from neatscope.analysis.weights import NodeSignals, Subject, measure_signals
 from neatscope.engines.engine import Engine, Trial
 from neatscope.errors import NeatscopeError
 from neatscope.genomes.network import Floats, Network
 from neatscope.modularity.ranks import SIGNIFICANCE, TIE
 from neatscope.runs.records import score_data
 from neatscope.search.seeds import held_out_seeds
-from neatscope.tasks.environments import find_task
 from neatscope.tasks.score import Score
-from neatscope.tasks.task import Task
+from neatscope.tasks.task import COMPILED
 
 COMPILED_EPISODES = 24  # for each alteration that is reported
 REFERENCE_EPISODES = 12  # the same, where episodes are played in Python
@@ -64,22 +64,23 @@ class Probe:
 
     def __init__(
         self,
-        network: Network,
-        task: Task | str,
+        network: Subject,
+        task: object = None,
         *,
         episodes: int | None = None,
         engine: str | None = None,
         workers: int | None = None,
     ) -> None:
-        self.network = network
-        self.task = find_task(task) if isinstance(task, str) else task
-        self.task.check_fit(len(network.wiring.inputs), len(network.wiring.outputs))
+        controller = as_controller(network, task)
+        self.network, self.task = controller.network, controller.require_task()
+        wiring = self.network.wiring
+        self.task.check_fit(len(wiring.inputs), len(wiring.outputs))
         if episodes is not None and episodes < 2:
             raise NeatscopeError(f"an error needs at least 2 episodes (got {episodes})")
-        self.names = self.task.node_names(network.wiring)
+        self.names = self.task.node_names(wiring)
         self._engine = Engine(self.task, engine, workers=workers)
-        usual = COMPILED_EPISODES if self._engine.name == "compiled" else REFERENCE_EPISODES
-        self._seeds = held_out_seeds(episodes or usual)
+        usual = COMPILED_EPISODES if self._engine.name == COMPILED else REFERENCE_EPISODES
+        self._seeds = held_out_seeds((episodes or usual) if self.task.noisy else 1)
 
     def __enter__(self) -> Self:
         return self
@@ -93,11 +94,16 @@ class Probe:
 
     @property
     def intact(self) -> Score:
-        return Score.of(self._intact_returns.tolist())
+        return self.task.stated(Score.of(self._intact_returns.tolist()))
+
+    @property
+    def no_change(self) -> Score:
+        return self.task.stated(Score.of([0.0] * len(self._seeds)))
 
     def effects(self, altered: Sequence[Network]) -> list[Effect]:
         """The effect of each alteration, on all the episodes."""
-        return [self._judge(Score.of(row.tolist())) for row in self._changes(altered, len(self._seeds))]
+        changes = self._changes(altered, len(self._seeds)).tolist()
+        return [self._judge(self.task.stated(Score.of(row))) for row in changes]
 
     def rough_changes(self, altered: Sequence[Network]) -> Floats:
         """The mean change that each makes on the first few episodes. Noise costs a rank test power, not validity."""

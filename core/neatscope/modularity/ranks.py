@@ -1,14 +1,26 @@
 """The one test behind every "more than chance": where a value ranks among random counterparts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, TypeVar
 
 SIGNIFICANCE = 0.05  # how often a test may fire on nothing, in both directions together
 CONTROLS = 39  # the fewest random counterparts with which a rank can reach that level
+DRAWS = 2000  # after so many, a small network has no more counterparts to give
 TIE = 1e-9  # values closer than this differ only by rounding
 
 Side: TypeAlias = Literal["above", "below", "within"]
+Part = TypeVar("Part")
+
+
+def counterparts(own: frozenset[Part], draw: Callable[[], frozenset[Part]]) -> list[frozenset[Part]]:
+    """`CONTROLS` random sets, or all that there are. They differ from each other and from `own`, since ties hide."""
+    found = {own: None}  # in the order drawn
+    for _ in range(DRAWS):
+        if len(found) > CONTROLS:
+            break
+        found[draw()] = None
+    return list(found)[1:]
 
 
 @dataclass(frozen=True)

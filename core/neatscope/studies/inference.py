@@ -1,4 +1,4 @@
-"""Intervals and tests, on plain samples. scipy.stats has them too, but takes a second to import."""
+"""Intervals and tests, on plain samples. scipy.stats takes a second to import, so only rank tests use it."""
 
 import math
 from collections.abc import Sequence
@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-CONFIDENCE = 0.95
-POWER = 0.8
+CONFIDENCE = 0.95  # of every interval
+POWER = 0.8  # the share of studies that would find a "detectable" effect
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,16 @@ class Estimate:
     low: float | None  # the confidence interval needs two runs
     high: float | None
     runs: int
+    error: float | None  # the standard error of the mean
+
+    def __str__(self) -> str:
+        if self.low is None or self.high is None:
+            return number(self.mean)
+        return f"{number(self.mean)} [{number(self.low)}, {number(self.high)}]"
+
+    def columns(self) -> tuple[float, float | None, float | None, int]:
+        """As the CSV tables hold it."""
+        return self.mean, self.low, self.high, self.runs
 
 
 @dataclass(frozen=True)
@@ -25,22 +35,38 @@ class Effect:
     detectable: float  # the least true size that this test would find in four studies of five
 
 
+@dataclass(frozen=True)
+class RankTest:
+    superiority: float  # the share of pairs of runs in which the second is higher; a tie counts half
+    p: float
+
+
 def _quantile(freedom: float, share: float) -> float:
     from scipy.special import stdtrit
 
     return float(stdtrit(freedom, share))
 
 
+def number(value: float) -> str:
+    """To three figures or more, whether it is a reward, a Q or a small fitness."""
+    size = abs(value)
+    if size >= 1000:
+        return f"{value:,.0f}"
+    if size >= 10:
+        return f"{value:.1f}"
+    return f"{value:.3f}" if size >= 0.01 or size < 1e-9 else f"{value:.2g}"
+
+
 def interval(mean: float, error: float, freedom: float, runs: int) -> Estimate:
     reach = _quantile(freedom, (1 + CONFIDENCE) / 2) * error
-    return Estimate(mean, mean - reach, mean + reach, runs)
+    return Estimate(mean, mean - reach, mean + reach, runs, error)
 
 
 def estimate(values: Sequence[float]) -> Estimate:
     """The mean, with Student's interval."""
     count, mean = len(values), float(np.mean(values))
     if count < 2:
-        return Estimate(mean, None, None, count)
+        return Estimate(mean, None, None, count, None)
     return interval(mean, float(np.std(values, ddof=1)) / math.sqrt(count), count - 1, count)
 
 
@@ -52,17 +78,49 @@ def _effect(size: float, error: float, freedom: float, runs: int) -> Effect:
     return Effect(interval(size, error, freedom, runs), p, detectable)
 
 
+def against_zero(values: Sequence[float]) -> Effect | None:
+    """Student's test of one value from each run. None without two values, or any spread."""
+    found = estimate(values)
+    return (
+        _effect(found.mean, found.error, found.runs - 1, found.runs)
+        if found.error and min(values) < max(values)
+        else None
+    )
+
+
 def difference(first: Sequence[float], second: Sequence[float]) -> Effect | None:
     """Second minus first, by Welch's test. None without two values in each, or any spread."""
     if min(len(first), len(second)) < 2:
         return None
     samples = first, second
     variances = [float(np.var(sample, ddof=1)) / len(sample) for sample in samples]
-    if sum(variances) == 0:
+    if all(min(sample) == max(sample) for sample in samples):
         return None
     freedom = sum(variances) ** 2 / sum(v**2 / (len(sample) - 1) for v, sample in zip(variances, samples, strict=True))
     size = float(np.mean(second) - np.mean(first))
     return _effect(size, math.sqrt(sum(variances)), freedom, len(first) + len(second))
+
+
+def hedges_g(first: Sequence[float], second: Sequence[float]) -> float:
+    """Second minus first, in pooled standard deviations, corrected for the bias of small samples."""
+    freedom = len(first) + len(second) - 2
+    pooled = math.sqrt(sum(float(np.var(sample)) * len(sample) for sample in (first, second)) / freedom)
+    return float(np.mean(second) - np.mean(first)) / pooled * (1 - 3 / (4 * freedom - 1))
+
+
+def rank_test(first: Sequence[float], second: Sequence[float]) -> RankTest:
+    """Mann and Whitney's, which one wild run cannot sway."""
+    from scipy.stats import mannwhitneyu
+
+    found = mannwhitneyu(second, first)
+    return RankTest(float(found.statistic) / (len(first) * len(second)), float(found.pvalue))
+
+
+def signed_rank_p(values: Sequence[float]) -> float:
+    """Wilcoxon's test against zero."""
+    from scipy.stats import wilcoxon
+
+    return float(wilcoxon(values).pvalue)
 
 
 def trend(x: Sequence[float], y: Sequence[float]) -> Effect | None:

@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 import neatscope
-from neatscope.studies import inference, summary
+from neatscope.studies import inference
+from neatscope.studies.comparisons import TRENDS, Question, compare, trends
 from neatscope.studies.entanglement import entanglement
 from neatscope.studies.measures import all_measures, final_measures
 
@@ -13,22 +14,21 @@ def test_intervals_and_tests_are_scipy_s_and_holm_s():
     a, b = rng.normal(0, 1, 7).tolist(), rng.normal(1, 3, 12).tolist()
     found = inference.estimate(a)
     assert (found.low, found.high) == pytest.approx(stats.ttest_1samp(a, 0).confidence_interval())
-    values = {name: dict.fromkeys(summary.TESTED, sample) for name, sample in (("a", a), ("b", b), ("c", b))}
-    tests = summary.compare(values, {"a": "walker", "b": "walker", "c": "lander"})
+    values = {"a": {"q": a, "reward": a}, "b": {"q": b, "reward": b}, "flat": {"q": [0.1] * 3}}
+    tests = compare(values, [Question("q", "a", "b"), Question("reward", "a", "b"), Question("q", "flat", "flat")])
     effect, welch = tests[0].effect, stats.ttest_ind(b, a, equal_var=False)
-    assert len(tests) == 4
-    assert (effect.p, tests[0].corrected_p) == pytest.approx((welch.pvalue, min(4 * welch.pvalue, 1)))
+    assert len(tests) == 2
+    assert (effect.p, tests[0].corrected_p) == pytest.approx((welch.pvalue, min(2 * welch.pvalue, 1)))
     assert (effect.size.low, effect.size.high) == pytest.approx(welch.confidence_interval())
     assert inference.holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
 
 
 def test_a_trend_is_scipy_s_regression_over_the_range_of_importances():
     rng, importances = np.random.default_rng(1), {"high": 0.3, "low": 0.1, "middle": 0.15}
-    values = {name: dict.fromkeys(summary.TESTED, rng.normal(9 * x, 1, 5).tolist()) for name, x in importances.items()}
-    found = summary.trends(values, importances)[0]
+    values = {name: dict.fromkeys(TRENDS, rng.normal(9 * x, 1, 5).tolist()) for name, x in importances.items()}
+    found = trends(values, importances)["q"]
     line = stats.linregress(np.repeat(list(importances.values()), 5), np.ravel([row["q"] for row in values.values()]))
-    assert (found.first, found.second) == ("low", "high")
-    assert (found.effect.size.mean, found.effect.p) == pytest.approx((0.2 * line.slope, line.pvalue))
+    assert (found.size.mean, found.p) == pytest.approx((0.2 * line.slope, line.pvalue))
     assert inference.trend([0, 1, 2], [5, 5, 5]) is None
 
 
@@ -60,7 +60,7 @@ def test_late_q_is_the_mean_of_the_last_tenth_of_the_leaders():
     run = neatscope.run("acrobot", method="neat", drift=True, generations=60, population=20, episodes=1, seed=1)
     found = final_measures(run)
     assert found["late_q"] == pytest.approx(run.history()["q"][-6:].mean())
-    assert found["late_q"] != pytest.approx(found["q"])
+    assert found["late_q"] != pytest.approx(found["final_q"])
 
 
 def synthetic_maps(seed, interaction):

@@ -1,23 +1,29 @@
 """The command that asks how one network works."""
 
-from dataclasses import asdict
+import shutil
+import textwrap
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from neatscope.errors import NeatscopeError
 from neatscope.reading import blaming, printable
 from neatscope.runs.folder import find_session
 from neatscope.runs.reader import Run
-from neatscope.runs.records import score_data
-from neatscope_tui import wording
 from neatscope_tui.cli import options as o
 from neatscope_tui.cli.controllers import load_controllers
 from neatscope_tui.cli.exporting import pick_elite
-from neatscope_tui.cli.output import print_json, print_table
+from neatscope_tui.cli.output import print_json, print_notices, print_table, print_text
 from neatscope_tui.cli.terminal import ask_for_trust, progress_display
 
 if TYPE_CHECKING:
-    from neatscope.modularity.chance import Chance
+    from neatscope.analysis.analyse import Behaviour, Structure
+    from neatscope.analysis.controller import Controller
+
+LISTED = 10  # inputs or links; --json has them all
+NAMED = 4  # of a module's inputs or outputs
+WIDEST = 110  # columns of a sentence
 
 commands = typer.Typer()
 
@@ -31,60 +37,114 @@ def analyse(
     task: o.TaskChoice = None,
     env_args: o.EnvArgs = None,
     live: Annotated[bool, typer.Option("--live", help="Silence the modules of the live connections.")] = False,
-    episodes: Annotated[int | None, typer.Option(metavar="N", min=2, max=10_000, help="For each lesion.")] = None,
+    episodes: Annotated[int | None, typer.Option(metavar="N", min=2, max=10_000, help="For each change.")] = None,
     engine: o.EngineChoice = None,
     workers: o.Workers = None,
     trust: o.Trust = False,
+    accept_changes: o.AcceptChanges = False,
     as_json: o.AsJson = False,
 ) -> None:
-    """Is a network modular, and does it matter? Q against chance, and lesions."""
+    """Is a network modular beyond chance, and does it work as modules? Which inputs and links does it need?"""
+    from neatscope.analysis.analyse import Behaviour, Structure
     from neatscope.analysis.controller import Controller
-    from neatscope.analysis.lesions import lesion_modules
-    from neatscope.modularity.chance import against_chance
-    from neatscope.modularity.measures import optimised_partition, weighted_partition
+    from neatscope.runs.readiness import check_ready
 
     if name and name.lower().endswith(".json"):
-        controller = load_controllers([name], task, env_args)[0]
+        if cell is not None or generation is not None:
+            raise NeatscopeError("--cell and --generation pick from a run, and a controller file holds one network")
+        (controller,) = load_controllers([name], task, env_args)
     else:
         run = Run(find_session(name))
-        ask_for_trust(run, trust, connecting=False)
-        controller = Controller.of_elite(pick_elite(run, cell, generation))
-        engine = engine or run.settings["engine"]
-    network = controller.network
+        elite = pick_elite(run, cell, generation)
+        if task or env_args:
+            controller = _on_another_task(Controller.of_elite(elite), task, env_args)
+        else:
+            controller = Controller.of_elite(elite)
+            if run.task.can_play:
+                ask_for_trust(run, trust, connecting=False)
+                check_ready(run.plan, accept_changes=accept_changes)
+                engine = engine or run.settings["engine"]
+    print_notices(controller.notices)
+
+    behaviour = None
     with progress_display(quiet=True) as show, blaming(controller.name):
         show("rewiring", 0.0)
-        whole, alive = against_chance(network), against_chance(network, live=True)
-        others = {"optimised_q": optimised_partition(network).q, "weighted_q": weighted_partition(network).q}
-        show("silencing modules", 0.3)
-        intact, lesions = lesion_modules(
-            network, controller.task, live=live, episodes=episodes, engine=engine, workers=workers
-        )
+        structure = Structure.of(controller.network)
+        if controller.task.can_play:
+            behaviour = Behaviour.of(
+                controller, live=live, progress=show, episodes=episodes, engine=engine, workers=workers
+            )
     if as_json:
-        chances = {"q": whole.q, "live_q": alive.q, "chance": asdict(whole), "live_chance": asdict(alive)}
-        effects = [
-            asdict(lesion) | {"change": score_data(lesion.change), "verdict": lesion.verdict} for lesion in lesions
-        ]
-        print_json({"name": controller.name, **chances, **others, "intact": score_data(intact), "lesions": effects})
-        return
-    measures = [(label, f"{q:.3f}") for label, q in zip(("optimised Q", "weighted Q"), others.values(), strict=True)]
-    print(printable(controller.name))
-    print_table([("reward", intact), ("Q", _against(whole)), ("live Q", _against(alive)), *measures])
-    print()
-    rows = [
-        (
-            one.module,
-            f"{one.change.reward:+.1f} ± {one.change.error:.1f}",
-            f"{one.random_change:+.1f}",
-            f"{one.excess:+.1f} ± {one.excess_error:.1f}",
-            one.verdict,
-            one.hidden,
-            ", ".join(one.outputs) or "-",
-            ", ".join(one.inputs) or "-",
+        print_json(
+            {"name": controller.name, **structure.data(), **(behaviour.data() if behaviour else Behaviour.UNKNOWN)}
         )
-        for one in lesions
-    ]
-    print_table([("module", "silenced", "random set", "difference", "verdict", "hidden", "outputs", "inputs"), *rows])
+        return
+    _print_structure(controller, structure)
+    if behaviour:
+        _print_behaviour(controller, behaviour)
+    else:
+        _say("Isolation, inputs and lesions need episodes; say which task it is for, with --task.")
 
 
-def _against(chance: "Chance") -> str:
-    return f"{chance.q:.3f} ({wording.chance(chance)})"
+def _on_another_task(controller: "Controller", task: str | None, env_args: list[str] | None) -> "Controller":
+    from neatscope.analysis.controller import as_controller
+    from neatscope.settings import parse_pairs
+    from neatscope.tasks.fitting import fit_task
+    from neatscope.tasks.registry import find_task
+
+    if not task:
+        raise NeatscopeError("--env-arg needs --task")
+    own = controller.task
+    found = find_task(task, parse_pairs(env_args), shape=(own.inputs, own.outputs))
+    return as_controller(controller, fit_task(found, controller.network, {"actions": own.data()["actions"]}))
+
+
+def _say(sentence: str) -> None:
+    print(f"\n{textwrap.fill(printable(sentence), min(shutil.get_terminal_size().columns, WIDEST))}")
+
+
+def _print_structure(controller: "Controller", structure: "Structure") -> None:
+    print_text(controller.name)
+    _say(f"Live Q {structure.live_chance}")
+    if structure.chance != structure.live_chance:
+        _say(f"With its dead links, Q {structure.chance}")
+    _say(f"Optimised Q is {structure.optimised_q:.3f}, and weighted Q is {structure.weighted_q:.3f}.")
+
+
+def _print_behaviour(controller: "Controller", behaviour: "Behaviour") -> None:
+    from neatscope.analysis.inputs import describe_inputs
+    from neatscope.analysis.lesions import describe_lesions
+
+    errors = "" if behaviour.intact.exact else " Each ± is a standard error, and every change is on these episodes."
+    _say(f"Its {controller.task.reward_name} is {behaviour.intact}.{errors}")
+    _say(str(behaviour.isolation))
+    if cuts := behaviour.isolation.cuts:
+        rows = [(f"{cut.degree:.0%}", cut, f"{cut.random_change:+.3g}") for cut in cuts]
+        _table(("signal cut", "between modules", "random links"), rows)
+
+    _say(describe_inputs(behaviour.inputs))
+    _table(("input held still", "change", "verdict"), [(one.name, one, one.verdict) for one in behaviour.inputs])
+
+    if links := behaviour.effective_weights:
+        _say("Its links by effective weight, which is a weight times the standard deviation of its source:")
+        names = controller.task.node_names(controller.network.wiring)
+        _table(("link", "effective weight"), [(f"{names[a]} → {names[b]}", f"{w:+.3g}") for (a, b), w in links.items()])
+
+    if len(behaviour.lesions) > 1:
+        _say(describe_lesions(behaviour.lesions))
+        modules = [
+            (one.module, one, one.verdict, _some(one.outputs), _some(one.inputs), one.hidden)
+            for one in behaviour.lesions
+        ]
+        _table(("module", "silenced", "verdict", "drives", "senses", "hidden"), modules)
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    print_table([(f"  {first}", *rest) for first, *rest in (header, *rows[:LISTED])])
+    if len(rows) > LISTED:
+        print(f"  and {len(rows) - LISTED:,} more, which --json lists")
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - NAMED} more" if len(names) > NAMED else ""
+    return ", ".join(names[:NAMED]) + more or "-"

@@ -1,0 +1,138 @@
+"""What the runs of a report found: their champions, and their course."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from neatscope.exports.report import figures
+from neatscope.exports.report.document import Document
+from neatscope.runs.reader import Run
+from neatscope.studies.curves import FIELDS, Against, Curves, mean_curves
+from neatscope.studies.evidence import Evidence
+from neatscope.studies.grouping import tasks_of
+from neatscope.studies.inference import number
+from neatscope.studies.measures import MEASURES, OF_CHAMPION, OF_LEADERS, champion_measures, held_out_score
+
+CURVE_POINTS = 500
+LISTED_RUNS = 200  # the most that the page lists one by one
+
+
+def add_means(page: Document, evidence: Evidence, measures: Mapping[str, str]) -> None:
+    """A table of each condition's means. `measures` gives their titles."""
+    rows = [[name, *map(found.get, measures)] for name, found in evidence.estimates.items()]
+    page.table(["condition", *measures.values()], [row for row in rows if any(row[1:])])
+
+
+def add_champions(page: Document, evidence: Evidence) -> None:
+    means = [(name, key, *one.columns()) for name, row in evidence.estimates.items() for key, one in row.items()]
+    page.csv("summary", ("condition", "measure", "mean", "low", "high", "runs"), means)
+    if not means:
+        return
+    page.section(
+        "Outcomes",
+        "Means over finished runs. A run's *champion* is the one genome that it chose as its best, and every figure in "
+        "this table is of that genome. Its *held-out reward* is from test episodes that had no part in evolving or "
+        "choosing it; a task without noise needs none. Its *stored reward* is from the episodes that selected it, and "
+        "so tends to be too high. A drift control, whose fitness is random, has no held-out reward.",
+        "*Q* is Newman's modularity of the network's graph, and *live Q* counts only the links on a path from an input "
+        "to an output. Sparse networks have a high Q by chance, so *z* gives live Q's distance above that of random "
+        "wirings with the same degrees, in standard deviations. A network with no other wiring has no z.",
+    )
+    add_means(page, evidence, OF_CHAMPION)
+    tasks, families = tasks_of(evidence.groups), evidence.families
+    tested = [(tasks[question.first], question.measure) for question in evidence.questions]
+    wanted = dict.fromkeys([*tested, *((task, measure) for task in families for measure in ("held_out", "live_q"))])
+    shown = [(task, key) for task, key in wanted if any(evidence.values[name][key] for name in families[task])]
+    shown.sort(key=lambda subject: list(families).index(subject[0]))
+    page.figure("outcomes", figures.outcomes_figure(evidence.values, families, shown), "Each run, by condition")
+    page.paragraph("Dots are runs. The bar beside them is their mean, with its interval.")
+
+
+def add_scatter(page: Document, evidence: Evidence) -> None:
+    champions = {name: [evidence.measures[run] for run in runs] for name, runs in evidence.groups.items()}
+    reward = "held_out" if any(values["held_out"] for values in evidence.values.values()) else "reward"
+    families = {
+        task: scored
+        for task, names in evidence.families.items()
+        if (scored := [name for name in names if evidence.values[name][reward]])
+    }
+    if families:
+        page.section(
+            "Reward against Q", "Each mark is a run's champion. “×2” means that two of one condition coincide."
+        )
+        page.figure("scatter", figures.scatter_figure(champions, families, reward), "Reward against Q, live Q and z")
+
+
+def add_curves(page: Document, evidence: Evidence) -> None:
+    page.section(
+        "Over time",
+        "A generation's *leader* is its fittest genome under NEAT, and the top of the map so far under MAP-Elites. "
+        "Lines are means over runs, and are dashed where some runs have ended. Bands are one standard deviation "
+        "between runs. Steps of the task compare methods fairly, since their generations differ in cost.",
+    )
+    _add_curves(page, evidence, "curves", "generations")
+    if any(status.steps for status in evidence.statuses.values()):
+        _add_curves(page, evidence, "curves-steps", "steps")
+    if any(evidence.measures.values()):
+        page.paragraph(
+            "*Final Q* is the last leader's, and the *rise* is from the first leader's. *Late Q* is the mean over the "
+            "leaders of the last tenth of the generations, which is steadier."
+        )
+        add_means(page, evidence, OF_LEADERS)
+
+
+def _add_curves(page: Document, evidence: Evidence, file: str, against: Against) -> None:
+    curves: dict[str, Curves] = {
+        name: found for name, runs in evidence.groups.items() if (found := mean_curves(runs, CURVE_POINTS, against))
+    }
+    families = {
+        task: drawn for task, names in evidence.families.items() if (drawn := [n for n in names if n in curves])
+    }
+    page.figure(file, figures.curves_figure(curves, families, against), f"Reward, Q and live Q against {against}")
+    rows = []
+    for name, one in curves.items():
+        columns = [part[field] for field in FIELDS for part in (one.means, one.deviations)]
+        rows += [(name, *values) for values in zip(one.at, one.counts, *columns, strict=True)]
+    titles = [f"{field}_{part}" for field in FIELDS for part in ("mean", "sd")]
+    page.csv(file, ("condition", "generation" if against == "generations" else against, "runs", *titles), rows)
+
+
+def add_runs(page: Document, evidence: Evidence) -> None:
+    records = [_record(name, run, evidence) for name, runs in evidence.groups.items() for run in runs]
+    header = ("condition", "seed", "generations", "steps", *MEASURES, *_ABOUT_CHAMPION)
+    page.csv("runs", header, [[record.get(key) for key in header] for record in records])
+    if len(records) > LISTED_RUNS:
+        return
+    page.section("Each run", "The champion of each. `runs.csv` has every measure.")
+    rows = [
+        [
+            *(record.get(key) for key in ("condition", "seed", "state", "generations", "genome", "held_out_score")),
+            *(number(record[key]) if key in record else None for key in ("reward", "q", "live_q", "live_z")),
+            record.get("connections"),
+        ]
+        for record in records
+    ]
+    page.table(("condition", "seed", "state", "generations", "genome", *OF_CHAMPION.values()), rows)
+
+
+_ABOUT_CHAMPION = ("state", "genome", "held_out_error", "held_out_episodes", "held_out_engine")
+
+
+def _record(condition: str, run: Run, evidence: Evidence) -> dict[str, Any]:
+    status = evidence.statuses[run]
+    record = {
+        "condition": condition,
+        "seed": run.settings["seed"],
+        "generations": status.generation,
+        "steps": status.steps,
+        "state": status.state,
+    }
+    if champion := status.best:
+        record |= {"genome": champion.id, **champion_measures(champion)}
+        if score := held_out_score(champion):
+            record |= {
+                "held_out_score": score,
+                "held_out_error": score.error,
+                "held_out_episodes": score.episodes,
+                "held_out_engine": champion.held_out_engine,
+            }
+    return record | evidence.measures[run]
