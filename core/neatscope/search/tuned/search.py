@@ -24,14 +24,18 @@ from neatscope.search.tuned.racing import Race
 from neatscope.search.tuned.variation import blend, edit, within_bounds
 from neatscope.settings import Settings
 from neatscope.tasks.episodes import Episodes
-from neatscope.tasks.task import COMPILED, GYMNASIUM, PYTHON, Task
+from neatscope.tasks.task import GYMNASIUM, PYTHON, Task
 
 FINALISTS = 3  # Racing has already washed most of the luck out of the top of the map.
 
-# By the kind of task: the episodes that screen a child, and a budget of about ten minutes on two cores.
+# By the kind of task: the episodes that screen a child, and a default budget. One call of a function is one step.
 SCREENING_EPISODES = {"walker": 1, "lander": 4, "acrobot": 16}
-COMPILED_STEPS = {"walker": 600_000_000, "lander": 2_000_000_000, "acrobot": 8_000_000_000}
-OTHER_STEPS = {GYMNASIUM: 20_000_000, PYTHON: 100_000}  # by engine. One call of a fitness function is one step.
+STEPS = {"walker": 600_000_000, "lander": 2_000_000_000, "acrobot": 8_000_000_000, "retina": 300_000}
+OTHER_STEPS = {GYMNASIUM: 20_000_000, PYTHON: 50_000}  # by engine
+
+# What a fitness function asks for is rarely linear, and single new neurons seldom pay at once. So it gets a layer.
+FUNCTION_GENOMES = {"num_hidden": 8, "initial_connection": "full_nodirect"}
+MOST_OUTPUTS_FOR_A_LAYER = 32
 
 
 @dataclass
@@ -56,11 +60,18 @@ class TunedSearch(Method):
         if given.drift:
             raise NeatscopeError("a drift control needs --method neat or --search paper")
         engine = task.engines[0]
+        steps = OTHER_STEPS[engine] if engine == GYMNASIUM or task.kind not in STEPS else STEPS[task.kind]
         return super().defaults(task, given) | {
             "episodes": SCREENING_EPISODES.get(task.kind, 2),
             "generations": None,
-            "steps": COMPILED_STEPS[task.kind] if engine == COMPILED else OTHER_STEPS[engine],
+            "steps": steps,
         }
+
+    @classmethod
+    def genome_defaults(cls, task: Task) -> Mapping[str, Any]:
+        if task.engines == (PYTHON,) and len(task.outputs) <= MOST_OUTPUTS_FOR_A_LAYER:
+            return FUNCTION_GENOMES
+        return super().genome_defaults(task)
 
     def __init__(self, plan: Plan, starts: Sequence[Network] = ()) -> None:
         super().__init__(plan, starts)
