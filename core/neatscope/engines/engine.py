@@ -3,6 +3,7 @@
 import math
 import pickle
 import threading
+import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, BrokenExecutor, CancelledError, Future, wait
 from dataclasses import dataclass
@@ -25,6 +26,8 @@ WORKER_RESTARTS = 2
 # The most episodes that are sent away at once, so that progress can be shown.
 COMPILED_SHARE = 4096
 PYTHON_SHARE = 100
+WORTH_SENDING_SECONDS = 0.0005  # for an episode
+SLOW_SHARES = 3  # in a row, since the first may compile, and any may be unlucky
 
 Progress = Callable[[int, int], None]  # the episodes that are done, and all of them
 
@@ -70,7 +73,8 @@ def _play_interpreted(task: Task, batch: Batch) -> Episodes:
 class Engine:
     """Use it in a `with` block. `check` is called while it waits, and may raise to abandon the work.
 
-    With one worker, a fitness function runs in this very process, where it can be debugged and need not be pickled.
+    A fitness function runs in this very thread until it proves slow enough to be worth sending to workers. With one
+    worker it always does, so it can be debugged and need not be pickled.
     """
 
     def __init__(
@@ -85,7 +89,9 @@ class Engine:
         self.task, self.name, self._check = task, choose_engine(task, name), check
         self._count = workers or executors.available_cores()
         self._scheduler = Scheduler(scheduler) if isinstance(scheduler, str) else scheduler
-        self._in_this_thread = self.name == PYTHON and self._count == 1 and not scheduler
+        self._in_this_thread = self.name == PYTHON and not scheduler
+        self._local_share = 1  # grows while episodes are quick
+        self._slow_shares = 0  # in a row
         self._closed = threading.Event()
         self._play = partial(_play_compiled, task)
         if self.name != COMPILED:
@@ -124,7 +130,7 @@ class Engine:
     def evaluate(
         self, trials: Sequence[Trial], *, meanwhile: Callable[[], None] = _do_nothing, progress: Progress | None = None
     ) -> list[Episodes]:
-        """The episodes of each trial, in order. `meanwhile` runs while the workers do."""
+        """The episodes of each trial, in order. `meanwhile` runs while the workers do, if there are any."""
         if not trials:
             return []
         for trial in trials:
@@ -142,15 +148,24 @@ class Engine:
         return [played[end - count : end] for end, count in zip(ends, counts, strict=True)]
 
     def _play_here(self, batch: Batch, meanwhile: Callable[[], None], progress: Progress | None) -> Episodes:
-        meanwhile()
-        parts = []
-        for start in range(0, len(batch.seeds), PYTHON_SHARE):
-            end = min(start + PYTHON_SHARE, len(batch.seeds))
-            parts.append(self._play(batch.select(np.arange(start, end))))
+        parts, left = [], np.arange(len(batch.seeds))
+        while len(left) and self._in_this_thread:
+            rows, left = left[: self._local_share], left[self._local_share :]
+            started = time.monotonic()
+            parts.append(self._play(batch.select(rows)))
+            self._note_pace((time.monotonic() - started) / len(rows))
             self._check()
             if progress:
-                progress(end, len(batch.seeds))
+                progress(len(batch.seeds) - len(left), len(batch.seeds))
+        if len(left):
+            parts.append(self._play_with_restarts(batch.select(left), meanwhile, progress))
         return Episodes.join(parts)
+
+    def _note_pace(self, seconds: float) -> None:
+        slow = seconds > WORTH_SENDING_SECONDS
+        self._slow_shares = self._slow_shares + 1 if slow else 0
+        self._local_share = max(self._local_share // 2, 1) if slow else min(self._local_share * 2, PYTHON_SHARE)
+        self._in_this_thread = self._count == 1 or self._slow_shares < SLOW_SHARES
 
     def _play_on_threads(self, batch: Batch, meanwhile: Callable[[], None], progress: Progress | None) -> Episodes:
         from neatscope.engines.compiled.player import EpisodeQueue

@@ -1,6 +1,7 @@
 """neat-python 2.0.0's genomes, made to vary as they did in 0.92, which the paper used."""
 
 import random
+from functools import lru_cache
 from itertools import count
 from types import SimpleNamespace
 from typing import Any
@@ -12,6 +13,8 @@ from neat.aggregations import AggregationFunctionSet
 from neat.genes import DefaultConnectionGene, DefaultNodeGene
 
 from neatscope.genomes.network import Link, Network, Wiring, reachable
+
+SHARED_WIRINGS = 1024
 
 
 def first_node_id(key: int, config: Any) -> int:
@@ -35,6 +38,25 @@ class Connection(DefaultConnectionGene):  # type: ignore[misc]
         extra = config.enabled_rate_to_false_add if self.enabled else config.enabled_rate_to_true_add
         if (rate := config.enabled_mutate_rate + extra) > 0 and random.random() < rate:
             self.enabled = random.random() < 0.5
+
+
+class Node(DefaultNodeGene):  # type: ignore[misc]
+    """The same for a neuron. It draws the random numbers that neat-python's would, so that a seed gives the same run."""
+
+    time_constant = 1.0  # only continuous-time networks have another
+
+    def __init__(self, key: int, bias: float, response: float, activation: str, aggregation: str) -> None:
+        self.key, self.bias, self.response = key, bias, response
+        self.activation, self.aggregation = activation, aggregation
+
+    def mutate(self, config: Any) -> None:
+        bias, response, activation, aggregation, _ = self._gene_attributes
+        self.bias = bias.mutate_value(self.bias, config)
+        self.response = response.mutate_value(self.response, config)
+        if config.activation_mutate_rate or config.aggregation_mutate_rate:
+            self.activation = activation.mutate_value(self.activation, config)
+            self.aggregation = aggregation.mutate_value(self.aggregation, config)
+        random.random()  # for the time constant
 
 
 class Genome(neat.DefaultGenome):  # type: ignore[misc]
@@ -64,7 +86,31 @@ class Genome(neat.DefaultGenome):  # type: ignore[misc]
             enabled = (gene if flip() > 0.5 else mate).enabled
             self.connections[key] = Connection(key, weight, enabled)
         for key, node in fitter.nodes.items():
-            self.nodes[key] = node.crossover(other.nodes.get(key, node))
+            mate = other.nodes.get(key, node)
+            self.nodes[key] = Node(
+                key,
+                (node if flip() > 0.5 else mate).bias,
+                (node if flip() > 0.5 else mate).response,
+                (node if flip() > 0.5 else mate).activation,
+                (node if flip() > 0.5 else mate).aggregation,
+            )
+            flip()  # for the time constant
+
+    def distance(self, other: Any, config: Any) -> float:
+        """neat-python's, in one pass over the genes of each kind and without a call for each."""
+        scale, shared, total = config.compatibility_weight_coefficient, 0, 0.0
+        for key, node in self.nodes.items():
+            if mate := other.nodes.get(key):
+                gap = abs(node.bias - mate.bias) + abs(node.response - mate.response)
+                total += (gap + (node.activation != mate.activation) + (node.aggregation != mate.aggregation)) * scale
+                shared += 1
+        of_nodes = _mean_distance(total, shared, len(self.nodes), len(other.nodes), config)
+        shared, total = 0, 0.0
+        for key, gene in self.connections.items():
+            if mate := other.connections.get(key):
+                total += (abs(gene.weight - mate.weight) + (gene.enabled != mate.enabled)) * scale
+                shared += 1
+        return of_nodes + _mean_distance(total, shared, len(self.connections), len(other.connections), config)
 
     def mutate_add_node(self, config: Any) -> None:
         """The new node's bias is drawn; 2.0.0 sets it to 0."""
@@ -87,6 +133,12 @@ class Genome(neat.DefaultGenome):  # type: ignore[misc]
             self.connections[link] = self.create_connection(config, *link, hash(link))
 
 
+def _mean_distance(total: float, shared: int, count: int, other_count: int, config: Any) -> float:
+    disjoint = count + other_count - 2 * shared
+    mean: float = (total + config.compatibility_disjoint_coefficient * disjoint) / max(count, other_count, 1)
+    return mean
+
+
 class InnovationsByEnds:
     """An innovation tracker without history: the same two ends are the same gene."""
 
@@ -97,11 +149,15 @@ class InnovationsByEnds:
         """There is nothing to forget."""
 
 
+# Many genomes of a generation differ only in their numbers. They share one wiring, and so all that it caches.
+_shared_wiring = lru_cache(maxsize=SHARED_WIRINGS)(Wiring)
+
+
 def to_network(genome: Any, config: Any) -> Network:
     outputs = tuple(config.output_keys)
     hidden = tuple([key for key in genome.nodes if key not in outputs])
     nodes, genes = [genome.nodes[key] for key in outputs + hidden], genome.connections.values()
-    wiring = Wiring(
+    wiring = _shared_wiring(
         tuple(config.input_keys),
         outputs,
         hidden,
@@ -122,11 +178,9 @@ def to_network(genome: Any, config: Any) -> Network:
 def to_genome(network: Network, key: int = 0, fitness: float | None = None) -> Genome:
     wiring, genome = network.wiring, Genome(key)
     genome.fitness = fitness
-    numbers = zip(network.biases.tolist(), network.responses.tolist(), strict=True)
-    for position, (node_id, (bias, response)) in enumerate(zip(wiring.neurons, numbers, strict=True)):
-        node = genome.nodes[node_id] = DefaultNodeGene(node_id)
-        node.bias, node.response, node.time_constant = bias, response, 1.0
-        node.activation, node.aggregation = wiring.activations[position], wiring.aggregations[position]
+    numbers = network.biases.tolist(), network.responses.tolist()
+    for fields in zip(wiring.neurons, *numbers, wiring.activations, wiring.aggregations, strict=True):
+        genome.nodes[fields[0]] = Node(*fields)
     for link, weight, enabled in zip(wiring.links, network.weights.tolist(), wiring.enabled, strict=True):
         genome.connections[link] = Connection(link, weight, enabled)
     return genome

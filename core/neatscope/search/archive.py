@@ -45,8 +45,11 @@ class Archive:
 
     def add(self, candidate: Candidate) -> None:
         cell = cell_at(candidate.position, self.grid)
+        rivals = self.cells.get(cell, [])
+        if len(rivals) == self._depth and candidate.fitness <= rivals[-1].fitness:
+            return
         self._shown.setdefault(cell, self.elite(cell))
-        ranked = sorted([*self.cells.get(cell, ()), candidate], key=lambda rival: -rival.fitness)
+        ranked = sorted([*rivals, candidate], key=lambda rival: -rival.fitness)
         self.cells[cell] = ranked[: self._depth]
 
     def remove(self, candidate: Candidate) -> None:

@@ -8,8 +8,8 @@ Cell: TypeAlias = tuple[int, int]
 
 def cell_at(position: tuple[float, float], grid: tuple[int, int]) -> Cell:
     """Equal bins over [0, 1]. The nudge keeps a value such as 0.35 from rounding into the bin below."""
-    x, y = (min(int(value * bins + 1e-9), bins - 1) for value, bins in zip(position, grid, strict=True))
-    return x, y
+    (x, y), (columns, rows) = position, grid
+    return min(int(x * columns + 1e-9), columns - 1), min(int(y * rows + 1e-9), rows - 1)
 
 
 def qd_score(rewards: Iterable[float], bounds: tuple[float, float] | None) -> float | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
-from dataclasses import replace
 from itertools import count, cycle
 from typing import Any
 
@@ -118,7 +117,9 @@ class NeatSearch(Method):
         self._seeds_used += len(results) * self.episodes
         self._next_key = max(self._next_key, max(self._population) + 1)
         for candidate in judged:
-            self.archive.add(replace(candidate, fitness=candidate.tally.reward))
+            self.archive.add(
+                Candidate(candidate.individual, candidate.tally, candidate.position, candidate.tally.reward)
+            )
         self._leader = max(judged, key=lambda candidate: candidate.fitness)
         self._kept |= {self._leader.individual.id, *(elite.individual.id for elite in self.archive.elites())}
 

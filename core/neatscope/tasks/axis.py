@@ -60,7 +60,7 @@ class Descriptor:
         return self.axis.label
 
     def value(self, network: "Network", tally: "Tally") -> float:
-        with calling(f"the descriptor {self.name} failed"):
+        with calling(f"the descriptor {self.axis.name} failed"):
             value = float(self.measure(network, tally))
         if not math.isfinite(value):
             raise NeatscopeError(f"the descriptor {self.name} gave {value}; it must give a finite number")

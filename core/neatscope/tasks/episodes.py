@@ -24,7 +24,7 @@ class Episodes:
         return len(self.returns)
 
     def __getitem__(self, rows: Any) -> "Episodes":
-        return Episodes(*(column[rows] for column in vars(self).values()))
+        return Episodes(self.returns[rows], self.steps[rows], self.observations[rows], self.efforts[rows])
 
     @staticmethod
     def join(parts: Sequence["Episodes"]) -> "Episodes":
@@ -32,8 +32,12 @@ class Episodes:
 
     def tally(self) -> "Tally":
         returns = self.returns.tolist()
-        sums = (column.sum(axis=0) for column in (self.observations, self.efforts))
-        return Tally(len(returns), sum(returns), sum([r * r for r in returns]), sum(self.steps.tolist()), *sums)
+        if len(returns) == 1:  # NumPy's sum would take longer than all the rest.
+            observations, efforts = self.observations[0].copy(), self.efforts[0].copy()
+        else:
+            observations, efforts = self.observations.sum(axis=0), self.efforts.sum(axis=0)
+        squares = sum([value * value for value in returns])
+        return Tally(len(returns), sum(returns), squares, sum(self.steps.tolist()), observations, efforts)
 
 
 @dataclass(frozen=True)

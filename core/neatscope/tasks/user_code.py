@@ -4,8 +4,7 @@ import importlib
 import importlib.machinery
 import importlib.util
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -151,14 +150,17 @@ def name_object(given: Callable[..., Any] | object) -> str:
     return name
 
 
-@contextmanager
-def calling(failure: str) -> Iterator[None]:
+class calling:  # noqa: N801 - It is used like contextlib's, and is a class only because that is quicker.
     """Around a user's code: whatever it raises, `sys.exit()` included, becomes one line that starts with `failure`."""
-    try:
-        yield
-    except SystemExit as error:
-        raise NeatscopeError(f"{failure}: it called sys.exit({error.code!r})") from error
-    except trust.NotTrustedError:
-        raise
-    except Exception as error:
-        raise NeatscopeError(f"{failure}: {one_line(error)}") from error
+
+    def __init__(self, failure: str) -> None:
+        self._failure = failure
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, SystemExit):
+            raise NeatscopeError(f"{self._failure}: it called sys.exit({error.code!r})") from error
+        if isinstance(error, Exception) and not isinstance(error, trust.NotTrustedError):
+            raise NeatscopeError(f"{self._failure}: {one_line(error)}") from error
