@@ -9,25 +9,20 @@ from loky import ProcessPoolExecutor
 
 SEEDS = (1, 2, 3)
 PARTS = {
-    "everything": None,
-    "no edits": ("search", "MUTANTS"),
-    "no blends": ("search", "BLENDS"),
-    "no steering": ("search", "STEERING_COST"),
-    "no rewiring toward a goal": ("aiming", "EDIT_TRIES"),
-    "no replays of elites": ("racing", "RECHECKS"),
+    "everything": {},
+    "no edits": {"edits": 0},
+    "no blends": {"blends": 0},
+    "no steering": {"steering_cost": 0},
+    "no rewiring toward a goal": {"rewiring_tries": 0},
+    "no replays of elites": {"reevaluations": 0},
 }
 
 
-def measure(task, steps, part, seed):
-    from importlib import import_module
-    from unittest.mock import patch
-
+def measure(task, steps, options, seed):
     import neatscope
 
-    module, constant = part or ("search", "EMITTERS")
-    values = vars(import_module(f"neatscope.search.tuned.{module}"))
-    with tempfile.TemporaryDirectory() as scratch, patch.dict(values, {constant: 0} if part else {}):
-        run = neatscope.run(task, steps=steps, seed=seed, workers=1, out=Path(scratch) / "run.db")
+    with tempfile.TemporaryDirectory() as scratch:
+        run = neatscope.run(task, steps=steps, options=options, seed=seed, workers=1, out=Path(scratch) / "run.db")
         found = neatscope.verify(run, episodes=16, champion_episodes=2, workers=1)
     return found.qd_score, found.optimism
 

@@ -12,7 +12,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 import neatscope
-from support import METHODS, cli, flags, generation_of, outcome, spawn, wait_for
+from support import METHODS, champion, cli, flags, generation_of, outcome, spawn, wait_for
 
 SETTINGS = {"population": 60, "seed": 11}
 
@@ -35,7 +35,7 @@ def kill_and_compare(method, kills, folder, rng):
         command, reached = ["resume", path], status.generation
     cli("resume", path, "--headless", "--generations", reached + 3)
     cli("run", "lander", *flags(**settings, generations=reached + 3, out=calm))
-    assert outcome(path) == outcome(calm)
+    assert (outcome(path), champion(path)) == (outcome(calm), champion(calm))
     return generation_of(path)
 
 

@@ -13,13 +13,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from neatscope.search.methods import make_search
-
 import neatscope
 from common import bare_compiled_rate, played_steps, support
 from neatscope.engines.engine import Engine
 from neatscope.runs import database
 from neatscope.runs.writer import Writer
+from neatscope.search.registry import find_method
 
 WARM_UP = {"neat": 25, "paper": 1000, "tuned": 60}
 TIMED = {"neat": 4, "paper": 250, "tuned": 24}
@@ -27,7 +26,7 @@ TIMED = {"neat": 4, "paper": 250, "tuned": 24}
 
 def next_networks(path):
     writer = Writer(path)
-    search = make_search(writer.plan)
+    search = find_method(writer.run.method.name, writer.run.plan.origin)(writer.run.plan)
     search.restore(writer.load_state())
     networks = []
     with Engine(search.task) as engine:

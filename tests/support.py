@@ -1,5 +1,6 @@
 """What several test files need."""
 
+import configparser
 import json
 import os
 import random
@@ -88,6 +89,37 @@ def outcome(path):
             database.execute("SELECT * FROM changes").fetchall(),
             database.execute("SELECT * FROM genomes WHERE q IS NOT NULL").fetchall(),
         )
+
+
+def champion(path):
+    import neatscope
+
+    best = neatscope.Run(path).best()
+    return best.id, best.held_out, best.held_out_engine
+
+
+def edit_meta(path, key, change):
+    """As someone else might alter a run file. `change` is given the value, and changes it in place."""
+    with closing(sqlite3.connect(path)) as database, database:
+        value = json.loads(database.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()[0])
+        change(value)
+        database.execute("UPDATE meta SET value = ? WHERE key = ?", (json.dumps(value), key))
+
+
+def write_config(name="neat.cfg", fitness_threshold="inf", **genome_keys):
+    """The paper's neat-python configuration, for any task, with changes."""
+    from neatscope.genomes.neat_config import paper_sections
+
+    parser = configparser.ConfigParser()
+    parser.read_dict(paper_sections({}))
+    genome = parser["DefaultGenome"]
+    del genome["num_inputs"], genome["num_outputs"]
+    genome.update(genome_keys)
+    genome["activation_options"] = genome["activation_default"]
+    parser["NEAT"]["fitness_threshold"] = fitness_threshold
+    with Path(name).open("w") as file:
+        parser.write(file)
+    return name
 
 
 def with_user_code():

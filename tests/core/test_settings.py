@@ -1,5 +1,6 @@
 import configparser
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,7 +11,8 @@ from neatscope.settings import read_settings, validate_settings
 
 
 def planned(task="walker", **values):
-    return plan_run(validate_settings({"task": task, **values}))
+    plan = plan_run(validate_settings({"task": task, **values}))
+    return SimpleNamespace(settings=validate_settings(plan.settings), neat=plan.neat)
 
 
 def test_defaults_are_the_paper_s_for_its_methods():
@@ -66,8 +68,12 @@ def test_values_as_people_type_them():
         ({"generations": True}, "give a number"),
         ({"q_importance": "nan"}, "finite"),
         ({"reward_bounds": "3,1"}, "low to high"),
+        ({"x_range": "3,1"}, "low to high"),
+        ({"options": {"emiters": 2}}, "did you mean 'emitters'"),
+        ({"options": {"edits": -1}}, "greater than or equal to 0"),
+        ({"method": "neat", "options": {"edits": 1}}, "NEAT has no options"),
         ({"drift": True}, "drift control needs"),
-        ({"task": "CartPole-v1", "engine": "compiled"}, "only the three standard tasks"),
+        ({"task": "CartPole-v1", "engine": "compiled"}, "cannot play CartPole-v1; use gymnasium"),
         ({"task": "CartPole-v1", "q_importance": 0.1}, "--reward-bounds"),
     ],
 )

@@ -32,7 +32,7 @@ class Reach(gymnasium.Env):
 
     def step(self, action):
         assert self.action_space.contains(action)
-        reward = math.nan if self.fate == 0 and Path("nan").exists() else -abs(float(np.sum(action)) - self.goal)
+        reward = math.nan if self.fate == 1 and Path("nan").exists() else -abs(float(np.sum(action)) - self.goal)
         return self.np_random.uniform(-1, 1, 2).astype(np.float32), reward, False, False, {}
 
 

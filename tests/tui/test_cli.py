@@ -2,10 +2,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import neat.export
 import pytest
 
 import neatscope
-from support import CONTROLLERS, cli, cli_json, refusal
+from neatscope.genomes.neat_adapter import reference_network
+from support import CONTROLLERS, ROOT, cli, cli_json, random_network, refusal
 
 WALKER = CONTROLLERS / "walker" / "walker-13.json"
 
@@ -101,3 +103,36 @@ def test_quick_commands_load_nothing_heavy(stored, arguments):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert (done.returncode, "sqlite3" in loaded) == (0, True)
     assert not loaded & {"numpy", "numba", "textual", "rich", "gymnasium", "neat", "scipy", "matplotlib"}
+
+
+def test_a_file_that_names_its_task_is_scored_on_it():
+    lander = ROOT / "sessions" / "examples" / "controllers" / "lander.json"
+    usual, light = (cli_json("score", lander, "--episodes=2", *more)[0] for more in ([], ["--env-arg=gravity=-5"]))
+    assert usual["returns"] != light["returns"]
+    both = cli_json("score", WALKER, lander, "--episodes=2")
+    assert (both[1]["returns"], "torque" in both[0]["descriptors"]) == (usual["returns"], True)
+
+
+def test_a_file_from_neat_python_s_exporter_needs_no_task_and_says_what_it_lacks():
+    network = reference_network(random_network(3, 4, 2, activations=("tanh",)))
+    neat.export.export_network_json(network, "winner.json")
+    assert "leaves out connections" in cli("modularity", "winner.json").stderr
+    assert cli_json("analyse", "winner.json")["live_q"] == cli_json("modularity", "winner.json")[0]["live_q"]
+    assert "with --task" in refusal("score", "winner.json")
+
+
+def test_python_takes_what_is_plainly_meant(stored):
+    elite = neatscope.open_run("neat").best()
+    assert (
+        neatscope.score(elite, seeds=2).returns.tolist()
+        == neatscope.score(elite.network, elite.run.task, [0, 1]).returns.tolist()
+    )
+    assert neatscope.verify("neat", episodes=1, champion_episodes=1).stored
+    mistakes = (
+        lambda: neatscope.score(elite, seeds=[]),
+        lambda: neatscope.score(3, "walker"),
+        lambda: neatscope.verify(elite),
+    )
+    for mistake in mistakes:
+        with pytest.raises(neatscope.NeatscopeError):
+            mistake()

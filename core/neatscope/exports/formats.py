@@ -50,6 +50,14 @@ def gif(controller: Controller) -> bytes:
     return data.getvalue()
 
 
+def onnx(controller: Controller) -> bytes:
+    try:
+        from neatscope.exports.onnx_policy import onnx_policy
+    except ModuleNotFoundError as error:
+        raise NeatscopeError("writing ONNX needs the onnx library; install it with: pip install onnx") from error
+    return onnx_policy(controller)
+
+
 @dataclass(frozen=True)
 class Format:
     suffix: str
@@ -61,6 +69,7 @@ class Format:
 FORMATS = {
     "json": Format(".json", "neat-python controller, with its origin", controller_file),
     "python": Format(".py", "policy that needs only the standard library", python_policy),
+    "onnx": Format(".onnx", "policy for other runtimes", onnx),
     "graphml": Format(".graphml", "graph with modules, for networkx or Gephi", graphml),
     "svg": Format(".svg", "drawing of the network", svg),
     "gif": Format(".gif", "animation of an episode", gif, evaluates=True),

@@ -5,7 +5,8 @@ import psutil
 import pytest
 
 from neatscope import NeatscopeError
-from neatscope.studies.definition import define_study, reopen_study
+from neatscope.studies.definition import define_study
+from neatscope.studies.opening import reopen_study
 from neatscope.studies.study import Study
 from support import cli, cli_json, refusal, spawn, wait_for, wait_until_gone
 

@@ -16,6 +16,7 @@ import neatscope
 from neatscope.analysis.controller import Controller
 from neatscope.exports.formats import FORMATS
 from neatscope.tasks.acrobot import ACROBOT
+from neatscope.tasks.actions import BoxActions, PlainActions
 from support import CONTROLLERS, cli, random_network, refusal
 
 AWKWARD = 'run[b] "x" \'\'\' """ <b>&{0}\\ 走る\u3000👩\u200d💻'
@@ -23,10 +24,10 @@ AWKWARD = 'run[b] "x" \'\'\' """ <b>&{0}\\ 走る\u3000👩\u200d💻'
 
 @pytest.mark.parametrize("recurrent", [False, True])
 @pytest.mark.parametrize(
-    "actions", [{}, {"choices": ()}, {"choices": (), "action_ranges": ((0.0, 2.0), None, (-5.0, 1.0))}]
+    "actions", [ACROBOT.actions, PlainActions(), BoxActions(((0.0, 2.0), (None, None), (-5.0, 1.0)), (3,), "float64")]
 )
 def test_the_python_policy_gives_exactly_neat_python_s_actions(recurrent, actions):
-    task = replace(ACROBOT, **actions)
+    task = replace(ACROBOT, actions=actions)
     for seed in range(80):
         network, module = random_network(seed, recurrent=recurrent), {}
         exec(FORMATS["python"].render(Controller("any", network, task)), module)
@@ -97,3 +98,23 @@ def test_nothing_is_overwritten_unasked_and_a_run_never(stored):
     cli("export", "neat", "--generation", 2, "--out", "mine.json", "--force")
     assert neatscope.load_controller("mine.json").wiring == neatscope.open_run("neat").leader(2).network.wiring
     assert "never overwritten" in refusal("export", "neat", "--out", stored / "neat.db", "--force")
+
+
+def test_the_name_of_the_output_decides_its_format_and_place(stored, monkeypatch):
+    monkeypatch.setenv("HOME", str(Path("home").absolute()))
+    assert "no format ends in .jpg" in refusal("export", "neat", "--out", "picture.jpg")
+    assert "end its name in .json" in refusal("export", "neat", "--format=json", "--out", "picture.svg")
+    cli("export", "neat", "--out", "exports/")
+    cli("export", "neat", "--out=~/best.json")
+    Path("home/run.toml").write_text('task = "acrobot"\npopulation = 4\ngenerations = 1\n')
+    cli("run", "--config=~/run.toml", "--out=~/mine.db")
+    assert [path.suffix for path in Path("exports").iterdir()] == [".json"]
+    assert {"best.json", "mine.db"} < {path.name for path in Path("home").iterdir()}
+
+
+def test_control_characters_in_a_name_reach_neither_the_terminal_nor_xml(stored):
+    name = "bell\x07\x1b[31m"
+    (stored / "neat.db").rename(stored / f"{name}.db")
+    commands = [["export", "--out=a.svg"], ["export", "--out=a.graphml"], ["export"], ["snapshot"], ["report"]]
+    assert not any("\x1b" in cli(*command, name).stdout for command in commands)
+    assert all(ElementTree.parse(path).getroot() is not None for path in ("a.svg", "a.graphml"))

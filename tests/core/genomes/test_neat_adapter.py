@@ -1,19 +1,20 @@
 """The paper's neat-python 0.92, restored on 2.0.0."""
 
+import itertools
 import random
 import statistics
 
 import neat
 import pytest
 
-from neatscope.genomes.neat_adapter import Connection, Genome, to_genome, to_network
+from neatscope.genomes.neat_adapter import Connection, Genome, Node, to_genome, to_network
 from neatscope.genomes.neat_config import build_config
 from neatscope.genomes.randomness import seeded
 from neatscope.modularity.measures import partition
 from neatscope.runs.planning import plan_run
 from neatscope.search.neat import Reproduction
 from neatscope.settings import Settings
-from support import build
+from support import build, random_network
 
 
 def config_for(task):
@@ -93,3 +94,17 @@ def test_spawn_counts_always_add_up():
         adjusted = Reproduction(None, None, None)._adjust_spawn_exact(amounts, 400, 10)
         assert sum(adjusted) == 400
         assert min(adjusted) >= 10
+
+
+def test_our_neurons_and_distances_are_exactly_neat_python_s():
+    genes, histories = config_for("lander").genome_config, []
+    genes.activation_options, genes.activation_mutate_rate = ["tanh", "relu"], 0.3
+    for node in (Node(0, 0.5, 1.0, "tanh", "sum"), neat.genes.DefaultNodeGene(0)):
+        vars(node).update(bias=0.5, response=1.0, activation="tanh", aggregation="sum", time_constant=1.0)
+        with seeded(0):
+            histories.append([(node.mutate(genes), node.bias, node.activation) for _ in range(500)])
+    assert histories[0] == histories[1]
+
+    genomes = [to_genome(random_network(seed, activations=("tanh", "relu")), seed) for seed in range(30)]
+    for first, second in itertools.pairwise(genomes):
+        assert first.distance(second, genes) == neat.DefaultGenome.distance(first, second, genes)

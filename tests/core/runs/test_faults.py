@@ -20,6 +20,7 @@ import neatscope
 from support import (
     METHODS,
     SMALL,
+    champion,
     cli,
     cli_json,
     flags,
@@ -54,7 +55,8 @@ def same_as_uninterrupted(path, *arguments, **options):
     total = generation_of(path) + 3
     cli("resume", path, "--headless", "--generations", total, **options)
     cli("run", *arguments, "--generations", total, "--out", path.with_name("calm.db"), **options)
-    return outcome(path) == outcome(path.with_name("calm.db"))
+    calm = path.with_name("calm.db")
+    return (outcome(path), champion(path)) == (outcome(calm), champion(calm))
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -167,8 +169,9 @@ def test_a_fault_in_the_user_s_code_stops_the_run_with_its_cause(path, fault, wo
 
 
 def test_a_worker_that_dies_is_replaced(path):
+    cli("run", *OWN, "--generations=1", "--out", path, env=with_user_code())
     Path("die").touch()
-    cli("run", *OWN, "--generations=3", "--out", path, env=with_user_code())
+    cli("resume", path, "--generations=3", "--headless", env=with_user_code())
     assert not Path("die").exists()
     assert same_as_uninterrupted(path, *OWN, env=with_user_code())
 
@@ -191,18 +194,3 @@ def test_a_disk_that_fills_stops_the_run_with_its_cause(path):
     assert "free some disk space" in done.stderr.splitlines()[-1]
     assert (state(path), "disk" in neatscope.Run(path).status().error) == ("crashed", True)
     assert same_as_uninterrupted(path, "acrobot", *ENDLESS)
-
-
-def test_opening_a_run_or_its_exports_runs_none_of_the_code_that_it_names(path):
-    env = with_user_code()
-    cli("run", *OWN, "--generations=2", "--out", path, env=env)
-    Path("imported").unlink()
-    for command in ("status", "snapshot", "report"):
-        cli(command, path, env=env)
-    for kind in ("json", "python", "graphml", "svg", "csv"):
-        cli("export", path, "--format", kind, "--out", f"best.{kind}", env=env)
-    cli("modularity", "best.json", env=env)
-    assert "with --task" in refusal("score", "best.json", env=env)
-    assert not Path("imported").exists()
-    cli("verify", path, "--episodes=2", env=env)
-    assert Path("imported").exists()

@@ -3,6 +3,7 @@ import os
 import shutil
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -12,25 +13,70 @@ import pytest
 import neatscope
 from neatscope import NeatscopeError
 from neatscope.studies.study import Study
-from support import COMMAND, METHODS, SMALL, STORED, outcome
+from support import COMMAND, METHODS, SMALL, STORED, cli, edit_meta, generation_of, outcome
+
+
+def assert_holds(data, expected):
+    """It may hold more."""
+    for key, value in expected.items():
+        if isinstance(value, dict):
+            assert_holds(data[key], value)
+        else:
+            assert data[key] == value, key
+
+
+def format_of(path):
+    with closing(sqlite3.connect(path)) as database:
+        return database.execute("PRAGMA user_version").fetchone()[0]
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_stored_run_of_format_1_opens_whole_and_goes_on(stored, method):
     expected = json.loads((STORED / "format-1.json").read_text())[method]
     run = neatscope.open_run(method)
-    assert json.loads(json.dumps(run.status().data())) == expected["status"]
+    untouched, status = run.path.read_bytes(), json.loads(json.dumps(run.status().data()))
+    assert_holds(status, expected["status"])
     assert (len(run.elites()), len(run.history()["reward"])) == (expected["elites"], expected["generations"])
     assert run.best().network.weights.sum() == pytest.approx(expected["weight_sum"])
     assert all(len(elite.network.wiring.edges) == elite.connections for elite in run.elites().values())
+    assert run.path.read_bytes() == untouched
+
+    neatscope.note(run, "Any write migrates it.")
+    migrated = neatscope.open_run(method)
+    assert (format_of(run.path), migrated.id, migrated.fingerprint) == (2, run.id, run.fingerprint)
+    assert json.loads(json.dumps(migrated.status().data())) == status
     before, total = outcome(run.path)[0], run.status().generation + 2
     assert neatscope.resume(run, generations=total).status().generation == total
     assert outcome(run.path)[0][:-2] == before
+    assert neatscope.run(like=run, generations=1).fingerprint == run.fingerprint
 
 
-def test_a_stored_study_of_format_1_opens(stored):
+def test_a_migration_that_is_killed_halfway_leaves_format_1_whole(stored):
+    path, before = stored / "tuned.db", (stored / "tuned.db").read_bytes()
+    dying = (
+        "import os, sqlite3, sys; from neatscope.runs import format_1;"
+        "db = sqlite3.connect(sys.argv[1], isolation_level=None); db.execute('PRAGMA cache_size = 1');"
+        "db.execute('BEGIN'); format_1.migrate(db); os._exit(9)"
+    )
+    assert subprocess.run([sys.executable, "-c", dying, path]).returncode == 9
+    assert path.read_bytes() != before
+    total = neatscope.Run(path).status().generation + 1
+    assert path.read_bytes() == before
+    assert neatscope.resume(path, generations=total).status().generation == total
+
+
+def test_a_stored_run_keeps_the_actions_that_it_was_scored_with(stored):
+    box = {"family": "", "compiled": False, "choices": [], "action_ranges": [[-2, 2], None, [0, 1]]}
+    edit_meta(stored / "neat.db", "task", lambda task: task.update(box))
+    assert neatscope.open_run("neat").task.actions([0.0, -7.0, 1.0]).tolist() == [0, -7, 1]
+
+
+def test_a_stored_study_of_format_1_opens_and_goes_on(stored):
     status = Study(stored / "study").status()
     assert (status.state, status.finished) == ("finished", 4)
+    assert json.loads((stored / "study" / "study.json").read_text())["format"] == 1
+    cli("resume", "study", "--generations=11", "--headless")
+    assert (Study(stored / "study").status().finished, generation_of(stored / "study" / "drift-seed2.db")) == (4, 11)
 
 
 @pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)

@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from neatscope.search.methods import make_search
 
 import neatscope
 from neatscope.engines.engine import Engine
@@ -18,6 +17,7 @@ from neatscope.runs.planning import plan_run
 from neatscope.search.archive import Archive, Candidate
 from neatscope.search.grid import cell_at
 from neatscope.search.method import modularity_fitness
+from neatscope.search.registry import find_method
 from neatscope.search.seeds import EVOLVING_START
 from neatscope.search.tuned.variation import Draft, edit
 from neatscope.settings import Settings
@@ -29,6 +29,10 @@ EACH = pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
 
 def plan(task="acrobot", **settings):
     return plan_run(Settings(task=task, **SMALL | settings))
+
+
+def make_search(plan):
+    return find_method(plan.method.name, plan.origin)(plan)
 
 
 def made_up(search, trials, reward):

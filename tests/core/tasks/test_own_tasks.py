@@ -25,7 +25,7 @@ def user_code(monkeypatch):
     ],
 )
 def test_other_names_of_the_three_tasks(name, task):
-    assert find_task(name) is task
+    assert find_task(name) == task
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,6 @@ def test_other_names_of_the_three_tasks(name, task):
     [
         ("walkr", "did you mean 'walker'"),
         ("CartPole-v9", "did you mean 'CartPole-v"),
-        ("FrozenLake-v1", "observes a Discrete space"),
         ("CarRacing-v3", r"shape \(96, 96, 3\)"),
         ("nowhere:Env-v0", "cannot import 'nowhere'"),
     ],
@@ -43,10 +42,14 @@ def test_what_cannot_be_a_task_is_refused(name, words):
         find_task(name)
 
 
-def test_a_variant_keeps_the_names_but_not_the_compiled_engine():
+def test_a_variant_keeps_the_names_and_if_it_can_the_compiled_engine():
     for task in (find_task("BipedalWalkerHardcore-v3"), find_task("walker", {"hardcore": True})):
-        assert (task.family, task.outputs, task.compiled) == ("walker", WALKER.outputs, False)
-    assert (find_task("LunarLander-v3").family, find_task("LunarLander-v3").choices) == ("", (0, 1, 2, 3))
+        assert (task.name, task.outputs, task.simulator.parameters) == ("hardcore", WALKER.outputs, {"hardcore": True})
+    discrete = find_task("LunarLander-v3", {"enable_wind": True})
+    assert (discrete.inputs, discrete.reward_bounds, discrete.engines[0]) == (LANDER.inputs, (-200, 300), "compiled")
+    assert (discrete.actions([0, 0, 1, 0]), type(discrete.scene)) == (2, type(LANDER.scene))
+    other = find_task("lander", {"max_episode_steps": 50})
+    assert (other.engines, other.max_steps, "runs in Gymnasium" in other.notices[0]) == (("gymnasium",), 50, True)
     with pytest.raises(NeatscopeError, match="unexpected keyword argument 'hardcor'"):
         find_task("walker", {"hardcor": True})
 
@@ -66,7 +69,7 @@ def test_cartpole_is_solved(method):
     assert neatscope.score(run.best().network, run.task).returns.mean() >= 475
 
 
-@pytest.mark.parametrize("task", ["Pendulum-v1", "BipedalWalkerHardcore-v3"])
+@pytest.mark.parametrize("task", ["Pendulum-v1", "FrozenLake-v1"])
 @pytest.mark.parametrize("method", ["neat", "paper"])
 def test_other_environments_run(task, method):
     run = neatscope.run(task, **METHODS[method], population=4, episodes=1, generations=2, seed=1)
@@ -77,7 +80,10 @@ def test_arguments_bounds_and_a_descriptor_from_the_command_line():
     options = ["--env-arg", "goal=9", "--reward-bounds=-20,0", "--axes", "user_code:density,modularity", "--seed=1"]
     cli("run", "user_code:Reach-v0", *options, "--population=10", "--generations=6", "--out=own", env=with_user_code())
     run = neatscope.open_run("own")
-    assert (run.task.env_args, run.user_code) == ({"goal": 9}, ["user_code:Reach-v0", "user_code:density"])
+    assert (run.task.env_args, [code.name for code in run.plan.code]) == (
+        {"goal": 9},
+        ["user_code:Reach-v0", "user_code:density"],
+    )
     assert run.status().qd_score == pytest.approx(sum(elite.reward + 20 for elite in run.elites().values()))
     assert all(elite.position[0] == elite.connections / 20 for elite in run.elites().values())
     assert run.best().policy()([0.0, 0.0])[0] == pytest.approx(9, abs=0.6)

@@ -40,7 +40,7 @@ def export(
     generation: o.Leader = None,
     every: Annotated[bool, typer.Option("--all", help="Every elite: a folder of files, or one CSV table.")] = False,
     history: Annotated[bool, typer.Option("--history", help="A CSV table of the generations.")] = False,
-    kind: Annotated[str | None, option("NAME", "json, python, graphml, svg, gif or csv.", "--format")] = None,
+    kind: Annotated[str | None, option("NAME", "json, python, onnx, graphml, svg, gif or csv.", "--format")] = None,
     out: Annotated[str | None, option("PATH", "A file, or a folder if it ends in a slash.")] = None,
     task: Annotated[str | None, option("TASK", "For a controller file that does not name its task.")] = None,
     force: o.Force = False,
