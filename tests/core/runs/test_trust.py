@@ -1,7 +1,6 @@
 """Someone else's file imports nothing and connects nowhere until this user agrees."""
 
 import json
-import os
 import shutil
 import socket
 import sqlite3
@@ -146,5 +145,5 @@ def test_a_state_holds_only_what_is_meant():
 
 def test_a_home_folder_that_cannot_be_written_stops_no_run(monkeypatch):
     Path("a-file").touch()
-    monkeypatch.setenv("XDG_STATE_HOME", os.path.abspath("a-file"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(Path("a-file").absolute()))
     assert "finished" in cli("run", "user_code:Reach-v0", *TINY).stdout
