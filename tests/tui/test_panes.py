@@ -141,7 +141,7 @@ async def test_a_dense_network_opens_on_its_weights_layer_by_layer(size):
 async def test_a_controller_file_opens_in_the_inspector():
     async with explorer(Controller.of_file(CONTROLLERS / "walker" / "walker-09.json")) as user:
         await user.sees(r"live Q 0.00 .* Q 0.47")
-        await user.presses("d", "modules, with the dead links")
+        await user.presses("d tab", "modules, with the dead links")
         await user.presses("e enter", "1 file: ")
     assert neatscope.partition(neatscope.load_controller("walker-09.json")).q == pytest.approx(0.47, abs=0.005)
 

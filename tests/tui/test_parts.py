@@ -58,7 +58,8 @@ def test_the_events_are_those_of_the_history_however_they_are_read(stored, name)
     for generation in range(last + 1):
         first_filled = dict.fromkeys(run.elites(generation), generation) | first_filled
     assert {cell: event.generation for event in events for cell in event.cells} == first_filled
-    assert all(run.leader(event.generation).id == event.genome for event in events if not event.cells)
+    assert all(run.leader(event.generation).id == event.genome for event in events if event.kind == "leader")
+    assert [event.genome for event in events if event.kind == "champion"][-1] == run.best().id
     line = lineage(run, run.best())
     assert [elite.id for elite in line] == [ancestor.id for ancestor in run.ancestry(run.best().id)]
 
@@ -77,6 +78,7 @@ def test_a_noisy_plateau_seldom_passes_for_progress_and_a_climb_does():
     assert sum(pace_of(history(0)) != "level" for _ in range(400)) <= 0.06 * 400
     assert all(pace_of(history(0.5)) == "improving" for _ in range(50))
     assert pace_of([min(step, 20) * 10 + 0.01 * step for step in range(160)]) == "creeping"
+    assert pace_of([min(step, 20) for step in range(159)] + [30]) == "improving"
 
 
 def test_a_scene_agrees_with_what_the_network_senses():

@@ -6,6 +6,7 @@ from neatscope.tasks.score import Score
 GLOSSARY = {
     "elite": "The best network found for one cell of the map.",
     "champion": "The run's one best network, chosen on unseen episodes.",
+    "leader": "The best of a generation by its own episodes, so maybe lucky.",
     "held out": "The reward on episodes that the search never saw: no luck.",
     "±": "One standard error. The true mean is likely within two.",
     "module": "A group of neurons with many links inside, and few out.",

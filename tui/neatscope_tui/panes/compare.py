@@ -20,6 +20,7 @@ from neatscope.tasks.task import Task
 from neatscope_tui import jobs, phrases, wording
 from neatscope_tui.background import WorkerProcess
 from neatscope_tui.panes import captions
+from neatscope_tui.panes.measures import best_first
 from neatscope_tui.panes.pane import NOT_TRUSTED, WIDE, RunState, Subject
 from neatscope_tui.panes.playback import PlaybackPane
 from neatscope_tui.widgets.blocks import Blocks
@@ -30,22 +31,24 @@ from neatscope_tui.widgets.strip import ViewStrip
 from neatscope_tui.widgets.text import join, plain
 
 FIGURES, WEIGHTS, REPLAYS = "Figures", "Weights", "Replays"
-NO_PAIR = "Pick an elite other than the champion on the Map, or mark two there with space."
+NO_PAIR = "There are not two elites to compare yet."
 PLAYBACK_ACTIONS = ("play_or_pause", "step", "seed", "speed")
 TALL = 44  # lines, from which the replays stand under the figures
 
 
 def pair_of(state: RunState) -> list[Elite]:
-    """The last two marked elites; or else the selected one, with the marked one or the champion."""
-    candidates = state.marked[-2:] if len(state.marked) > 1 else [state.selected, *state.marked, state.champion]
-    distinct = list({elite.id: elite for elite in candidates if elite}.values())
+    """The last two marked elites; or else the first two of: the selected, the marked, the champion, the next best."""
+    usual = [state.selected, *state.marked, state.champion, *best_first(state.elites.values())[:2]]
+    distinct = list(
+        {elite.id: elite for elite in (state.marked[-2:] if len(state.marked) > 1 else usual) if elite}.values()
+    )
     return distinct[:2] if len(distinct) > 1 else []
 
 
 class ComparePane(PlaybackPane):
     HELP = (
         "Two elites side by side: the last two that you marked on the Map, or else the selected one and the "
-        "marked one or the champion. The weights are the left one's less the right one's, where a missing link "
+        "marked one, the champion or the next best. The weights are the left one's less the right one's, where a missing link "
         "counts as 0. The replays are of the same episode, in step."
     )
     TERMS = ("champion", "held out", "module", "Q", "live Q", "z", "±")

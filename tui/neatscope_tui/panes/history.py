@@ -49,13 +49,13 @@ def graphs_of(run: Run) -> list[Graph]:
     """Those of the measures that suit its method."""
     reward = run.task.reward_name
     graphs = [
-        Graph(f"leader's {reward}", [Curve("reward", "leader", 0)], climbs=True),
+        Graph(f"{reward} of the leader", [Curve("reward", "leader", 0)], climbs=True),
         Graph("coverage, % of cells", [Curve("coverage", "", 2, 100)]),
         Graph("QD-score", [Curve("qd_score", "", 1)], climbs=True),
-        Graph("leader's modularity", [Curve("q", "Q", 3), Curve("live_q", "live Q", 2)]),
+        Graph("modularity of the leader", [Curve("q", "Q", 3), Curve("live_q", "live Q", 2)]),
         Graph(f"mean {reward} of those tried", [Curve("mean_reward", "mean", 5)], climbs=True),
         Graph("species", [Curve("species", "", 1)]),
-        Graph("leader's links", [Curve("connections", "", 4)]),
+        Graph("links of the leader", [Curve("connections", "", 4)]),
     ]
     return [graph for graph in graphs if any(curve.field in ("reward", *run.method.measures) for curve in graph.curves)]
 
@@ -105,20 +105,18 @@ def event_columns(run: Run) -> list[Column]:
         Column("steps", 5, right=True, spare=2),
         Column("time", 5, right=True, spare=3),
         Column("event", 12),
-        Column(run.task.reward_name, 6, right=True),
+        Column("score", 6, right=True),
         Column("made by", 14, spare=1),
     ]
 
 
-def event_cells(event: Event, state: RunState, palette: Palette) -> Cells:
+def event_cells(event: Event, palette: Palette) -> Cells:
     if len(event.cells) > 1:
         what = plain(f"{len(event.cells)} new cells")
     elif event.cells:
         what = plain("new cell {},{}".format(*event.cells[0]))
-    elif state.champion and state.champion.id == event.genome:
-        what = plain("the champion", palette.accent)
     else:
-        what = plain("new leader", palette.good)
+        what = plain(f"new {event.kind}", palette.accent if event.kind == "champion" else palette.good)
     when = f"{event.generation:,}", wording.count(event.steps), wording.duration(event.seconds)
     return *when, what, phrases.number(event.reward), phrases.origin(event.origin)
 
@@ -127,7 +125,7 @@ def vitals(run: Run, state: RunState, rows: Sequence[Row], palette: Palette, *, 
     assert state.status
     status, muted = state.status, palette.muted
     about = [plain(f"{run.task.name}, {run.method.label}", BOLD), plain(wording.work(status), muted)]
-    if status.state == "running":
+    if status.state == "running" and any(run.plan.limits.values()):
         about.append(plain(f"{status.progress:.0%} done", muted))
     lines = [join(about)]
     if champion := state.champion:
@@ -165,13 +163,14 @@ def _verdict(run: Run, rows: Sequence[Row], palette: Palette) -> list[Text]:
     if leader is None:
         return [plain("It is too early to tell if it is improving.", palette.muted)]
     if leader.pace == "improving":
-        verdict = plain("Still improving: worth extending.", palette.good + BOLD)
+        finding, advice, style = "Still improving", "worth extending", palette.good + BOLD
     elif rest and rest.pace == "improving":
-        verdict = plain(f"Only {whole} is still improving: extend it for that.", palette.accent)
+        finding, advice, style = f"Only {whole} is still improving", "extend it for that", palette.accent
     elif "creeping" in (leader.pace, rest and rest.pace):
-        verdict = plain("Improving slowly: more would add little.", palette.accent)
+        finding, advice, style = "Improving slowly", "more would add little", palette.accent
     else:
-        verdict = plain("Levelled off: not worth extending.", BOLD)
+        finding, advice, style = "Levelled off", "not worth extending", BOLD
+    verdict = plain(f"{finding}: {advice}." if run.task.can_play else f"{finding}.", style)
     gains = f"leader {phrases.change(leader.now - leader.before)}"
     if rest and run.method.keeps_map and rest.before:
         gains += f", QD-score {rest.now / rest.before - 1:+.1%}"

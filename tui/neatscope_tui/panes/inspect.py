@@ -109,6 +109,12 @@ class InspectPane(Pane):
             for name, widget in views.items():
                 widget.display = name in visible
         self._tests.set_class(len(visible) > 1, "fitted")
+        self.refresh_bindings()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "open":
+            return self._shown is not None and (self._ancestry.display or self._shown.anatomy.task.can_play)
+        return super().check_action(action, parameters)
 
     def action_turn(self, step: int) -> None:
         self._arrange(self._strip.following(step))
@@ -127,8 +133,7 @@ class InspectPane(Pane):
             self._module = self._inputs.cursor = None
             if subject and new_genome:
                 self._ancestors, self._ancestry.cursor = (), None
-                dense = subject.anatomy.partition.q < DENSE_BELOW and len(subject.anatomy.links) >= FEWEST_DENSE_LINKS
-                self._arrange(WEIGHTS if dense else MODULES)
+                self._arrange(_first_view(subject.anatomy))
                 self._read_ancestors(subject)
         if subject and subject.anatomy.task.can_play and self.state.trusted and self._measuring != subject.key:
             self._measuring = subject.key
@@ -201,7 +206,7 @@ class InspectPane(Pane):
             return captions.describe_module(anatomy, module, effect, palette)
         if view == INPUTS and found.inputs:
             return [findings.inputs_text(found.inputs)]
-        if view in (MODULES, TESTS, INPUTS):
+        if view in (MODULES, TESTS, INPUTS) and anatomy.task.can_play:
             isolation = found.isolation and findings.isolation_text(
                 found.isolation, palette, short=self.size.width < ROOMY
             )
@@ -269,3 +274,9 @@ class InspectPane(Pane):
     def _pick_input_row(self) -> None:
         if self._shown and (ranked := self._findings[self._shown.genome].inputs):
             self._pick(ranked[self._inputs.cursor or 0].node)
+
+
+def _first_view(anatomy: Anatomy) -> str:
+    if anatomy.partition.q < DENSE_BELOW and len(anatomy.links) >= FEWEST_DENSE_LINKS:
+        return WEIGHTS
+    return NETWORK if len(anatomy.modules) == 1 else MODULES

@@ -10,7 +10,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 
-from neatscope.runs.events import Event, EventLog
+from neatscope.analysis.replay import has_episodes
+from neatscope.runs.events import Event, EventLog, elite_of
 from neatscope.runs.reader import Run
 from neatscope.runs.records import Row
 from neatscope_tui import wording
@@ -35,7 +36,7 @@ class MonitorPane(Pane, can_focus=False):
         "Mean tried is over all the networks that a generation scored. The "
         "tables follow the newest row until you move up, and End follows again."
     )
-    TERMS = ("champion", "held out", "steps", "coverage", "QD-score", "Q", "live Q", "z", "±")
+    TERMS = ("champion", "leader", "held out", "steps", "coverage", "QD-score", "Q", "live Q", "z", "±")
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "inspect", "inspect", tooltip="inspect this row's network"),
         Binding("g", "swap_plots", "graphs", tooltip="show the other graphs"),
@@ -49,7 +50,8 @@ class MonitorPane(Pane, can_focus=False):
         self._events: Sequence[Event] = ()
         self._spaced: Sequence[Row] = ()
         self._rows: dict[int, Row] = {}  # those near the table's cursor, by generation
-        self._plots_due, self._page, self._unit = 0.0, 0, 0
+        self._plots_due, self._page = 0.0, 0
+        self._unit = list(history.UNITS).index("steps" if has_episodes(run.task) else "generations")
         self._reading = self._stale = False
         self._vitals = Words(id="vitals")
         self._plots = [Plot() for _ in self._graphs]
@@ -134,9 +136,7 @@ class MonitorPane(Pane, can_focus=False):
         count = status.generation + 1 - run.first_generation if self._spaced else 0
         self._generations.show(count, self._generation_cells)
         events = self._events
-        self._event_table.show(
-            len(events), lambda rows: [history.event_cells(events[i], self.state, palette) for i in rows]
-        )
+        self._event_table.show(len(events), lambda rows: [history.event_cells(events[i], palette) for i in rows])
         unit = list(history.UNITS)[self._unit]
         for plot, graph in zip(self._plots, self._graphs, strict=True):
             skipped = SKIPPED_START if graph.climbs else 0.0
@@ -164,9 +164,5 @@ class MonitorPane(Pane, can_focus=False):
         if table is self._generations:
             elite = await asyncio.to_thread(self._run.leader, (table.cursor or 0) + self._run.first_generation)
         else:
-            event = self._events[table.cursor or 0]
-            if event.cells:
-                elite = (await asyncio.to_thread(self._run.elites, event.generation))[event.cells[0]]
-            else:
-                elite = await asyncio.to_thread(self._run.leader, event.generation)
+            elite = await asyncio.to_thread(elite_of, self._run, self._events[table.cursor or 0])
         self.post_message(self.Selected(elite, inspect))

@@ -64,7 +64,7 @@ class RunsScreen(SessionScreen):
         "you quit or your connection drops. Mark several to overlay their curves. A score in brackets is the one "
         "that the search saw, where there is none on unseen episodes."
     )
-    TERMS = ("champion", "held out", "steps", "Q", "live Q", "z", "±")
+    TERMS = ("champion", "leader", "held out", "steps", "Q", "live Q", "z", "±")
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "open", "open", tooltip="open this run, or start the first"),
         Binding("w", "first_run", "first run", tooltip="evolve a walker, with the default settings"),
@@ -155,7 +155,7 @@ class RunsScreen(SessionScreen):
             episodes = "" if best.score.exact else f"{(honest or best.score).episodes:,}"
         return (
             *(mark, overview.name, state_text(overview.state, self.palette), overview.task, overview.method),
-            *(score, episodes, overview.work, f"{overview.progress:.0%}" if overview.work else ""),
+            *(score, episodes, overview.work, f"{overview.progress:.0%}" if overview.progress else ""),
             *(_when(overview.created or entry.modified), plain(entry.note, self.palette.muted)),
         )
 
@@ -187,7 +187,7 @@ class RunsScreen(SessionScreen):
                 Series(module_label(i), i, [row.steps for row in rows], [getattr(row, field) for row in rows])
                 for i, rows in enumerate(histories)
             ]
-            plot.show(f"leader's {name}", "steps", series)
+            plot.show(f"{name} of the leader", "steps", series)
             plot.visible = any(histories)
 
     @on(Table.Chosen)

@@ -92,7 +92,7 @@ class StudyScreen(SessionScreen):
         "one standard deviation between the selected one's runs. The table gives the champions' means over "
         "finished runs. Tests are Welch's, the second condition minus the first, with Holm's correction."
     )
-    TERMS = ("champion", "held out", "steps", "Q", "live Q", "z", "±")
+    TERMS = ("champion", "leader", "held out", "steps", "Q", "live Q", "z", "±")
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab", "turn(1)", "the next view", show=False, priority=True),
         Binding("shift+tab", "turn(-1)", "the previous view", show=False, priority=True),
@@ -254,7 +254,7 @@ class StudyScreen(SessionScreen):
                 for index, (name, curves) in enumerate(found.curves.items())
                 if curves and tasks[name] == tasks.get(selected)
             ]
-            plot.show(f"leader's {PLOTTED[field]}", self._against, series)
+            plot.show(f"{PLOTTED[field]} of the leader", self._against, series)
         self._tables[RUNS].retitle(f"runs of {selected}")
         self._tables[RUNS].show_rows([self._member(run, found.statuses[run]) for run in runs])
 

@@ -60,6 +60,7 @@ class Plot(Drawing):
 
         canvas, rows = Canvas(width, height), height - 1
         ticks = round_ticks(bottom, top, max(min(rows // 3 + 1, 8), 3))
+        ticks = [tick for tick in ticks if tick % 1 == 0 or (y % 1).any()]  # A count has whole ticks.
         ticks = ticks if len(ticks) > 1 else [bottom, top]
         labels = tick_labels(ticks)
         margin = max(map(len, labels)) + 1
@@ -83,7 +84,7 @@ class Plot(Drawing):
             canvas.text(margin, int(down + 0.5) // 4, "┤", self.palette.faint)
         self._draw_x_axis(canvas, margin, left, right)
         if len(self._series) > 1:
-            self._label(canvas, [(one, dots(*points[-1:, :2].T)[0]) for one, points in curves])
+            self._label(canvas, margin, [(one, dots(*points[-1:, :2].T)[0]) for one, points in curves])
         return canvas.lines()
 
     def _shade(self, canvas: Canvas, series: Series, upper: Floats, lower: Floats) -> None:
@@ -103,13 +104,13 @@ class Plot(Drawing):
             column = margin + 1 + round((tick - left) / (right - left) * span) - len(label) // 2
             canvas.text(min(column, canvas.width - len(label)), row, label, self.palette.muted)
 
-    def _label(self, canvas: Canvas, ends: Sequence[tuple[Series, Floats]]) -> None:
+    def _label(self, canvas: Canvas, margin: int, ends: Sequence[tuple[Series, Floats]]) -> None:
         """Each label stands as near under the end of its curve as the others allow."""
         free = list(range(canvas.height - 1))
         for series, (across, down) in sorted(ends, key=lambda end: end[1][1]):
             if free:
                 free.remove(row := min(free, key=lambda row: abs(row - int(down) // 4 - 0.9)))
-                column = max(int(across) // 2 + 1 - len(series.label), canvas.width // 5)
+                column = max(int(across) // 2 + 1 - len(series.label), margin + 1)
                 canvas.text(column, row, series.label, self.palette.module(series.colour))
 
 
