@@ -37,7 +37,7 @@ TALL = 44  # lines, from which the replays stand under the figures
 
 
 def pair_of(state: RunState) -> list[Elite]:
-    """The last two marked elites; or else the first two of: the selected, the marked, the champion, the next best."""
+    """The last two marked elites; or else two of the selected, the marked, the champion and the next best."""
     usual = [state.selected, *state.marked, state.champion, *best_first(state.elites.values())[:2]]
     distinct = list(
         {elite.id: elite for elite in (state.marked[-2:] if len(state.marked) > 1 else usual) if elite}.values()
@@ -48,8 +48,8 @@ def pair_of(state: RunState) -> list[Elite]:
 class ComparePane(PlaybackPane):
     HELP = (
         "Two elites side by side: the last two that you marked on the Map, or else the selected one and the "
-        "marked one, the champion or the next best. The weights are the left one's less the right one's, where a missing link "
-        "counts as 0. The replays are of the same episode, in step."
+        "marked one, the champion or the next best. The weights are the left one's less the right "
+        "one's, where a missing link counts as 0. The replays are of the same episode, in step."
     )
     TERMS = ("champion", "held out", "module", "Q", "live Q", "z", "±")
     BINDINGS: ClassVar[list[BindingType]] = [
