@@ -34,6 +34,7 @@ from neatscope_tui.widgets.themed import Themed
 
 HISTORY_STOPS = 50  # presses of [ from the end of a run to its start
 Z_SCALE = ColourScale((-2.0, 4.0))
+CLEAR_MODULES = 0.3  # the Q that is usually taken to show modules
 LEAST_PROFILE = 7  # lines
 NARROW_CARD = 22  # columns
 FRAME = 3  # lines around the map's cells: two borders and an axis
@@ -111,7 +112,9 @@ class MapPane(Pane):
         if state.status is None:
             return
         if not self._placed and state.selected and state.selected.cell:
-            self._heatmap.cursor, self._placed = state.selected.cell, True
+            # While z is being measured, an elite with a high live Q is a better guess than the champion.
+            likely = best_first(one for one in state.elites.values() if self._seeking and one.live_q >= CLEAR_MODULES)
+            self._heatmap.cursor, self._placed = (likely[0].cell if likely else None) or state.selected.cell, True
         selected = self._elites.get(self._heatmap.cursor)
         if self._placed and selected != state.selected and not self._champion_is_off_the_map():
             self.post_message(self.Selected(selected))

@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
-from neatscope.studies.curves import Against, Curves, mean_curves
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -18,6 +17,7 @@ from neatscope.analysis.anatomy import module_label
 from neatscope.runs.reader import Run
 from neatscope.runs.records import Status
 from neatscope.studies import comparisons, grouping, summary
+from neatscope.studies.curves import Against, Curves, mean_curves
 from neatscope.studies.inference import Estimate
 from neatscope.studies.measures import MEASURES
 from neatscope.studies.study import Study, StudyStatus
