@@ -116,10 +116,11 @@ async def test_an_event_opens_its_network(stored):
 @pytest.mark.parametrize("recurrent", [False, True])
 @in_loop
 async def test_every_neuron_of_a_tangled_network_can_be_reached(recurrent):
-    network = random_network(5, 24, 4, recurrent, ("clamped",), hidden=12)
+    network = random_network(0, 24, 4, recurrent, ("clamped",), hidden=12)
     async with explorer(Controller("tangled", network, unknown_task(24, 4))) as user:
         assert "Replay" not in user.screen()
-        await user.presses("tab", r"\[Weights\] +Network +tab")
+        await user.clicks("Weights")
+        await user.sees(r"\[Weights\] +Network +tab")
         reached = {int((await user.presses("down", r"\(node (-?\d+)"))[1]) for _ in range(40)}
         assert reached == {*network.wiring.inputs, *network.wiring.neurons}
 

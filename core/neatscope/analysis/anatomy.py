@@ -8,17 +8,10 @@ from neatscope.genomes.network import Link, Network, reachable
 from neatscope.modularity.measures import live_partition, partition, summarise_modules
 from neatscope.tasks.task import Task
 
-# Okabe and Ito's colours, which stay apart for colour-blind readers, and then lighter ones.
-MODULE_COLOURS = ("#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#0072b2", "#b8a800", "#9a7fe0")
-
 
 def module_label(index: int) -> str:
     """A to Z, then AA."""
     return (module_label(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
-
-
-def module_colour(index: int) -> str:
-    return MODULE_COLOURS[index % len(MODULE_COLOURS)]
 
 
 class Anatomy:

@@ -133,7 +133,7 @@ class InspectPane(Pane):
             self._module = self._inputs.cursor = None
             if subject and new_genome:
                 self._ancestors, self._ancestry.cursor = (), None
-                self._arrange(_first_view(subject.anatomy))
+                self._arrange(_first_view(subject.anatomy, wide=self.screen.size.width >= WIDE))
                 self._read_ancestors(subject)
         if subject and subject.anatomy.task.can_play and self.state.trusted and self._measuring != subject.key:
             self._measuring = subject.key
@@ -276,7 +276,7 @@ class InspectPane(Pane):
             self._pick(ranked[self._inputs.cursor or 0].node)
 
 
-def _first_view(anatomy: Anatomy) -> str:
+def _first_view(anatomy: Anatomy, *, wide: bool) -> str:
     if anatomy.partition.q < DENSE_BELOW and len(anatomy.links) >= FEWEST_DENSE_LINKS:
         return WEIGHTS
-    return NETWORK if len(anatomy.modules) == 1 else MODULES
+    return NETWORK if len(anatomy.modules) == 1 and not wide else MODULES

@@ -2,8 +2,6 @@
 
 import asyncio
 import math
-import statistics
-from collections import defaultdict
 from collections.abc import Mapping
 from typing import ClassVar
 
@@ -13,9 +11,10 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 
+from neatscope.analysis.chance_map import chance_curve
 from neatscope.runs.reader import Run
 from neatscope.runs.records import Elite
-from neatscope.search.grid import Cell
+from neatscope.search.grid import Cell, cell_at
 from neatscope_tui import wording
 from neatscope_tui.messages import Notice
 from neatscope_tui.panes import captions
@@ -177,16 +176,11 @@ class MapPane(Pane):
         return [axis.name for axis in self._run.axes] == ["connections", "live-modularity"]
 
     def _chance_curve(self) -> dict[Cell, str]:
-        """In each column, the cell of the live Q that its elites have by chance."""
-        columns = defaultdict(list)
-        for (x, _), elite in self._elites.items() if self._has_chance_curve else ():
-            if level := self.state.chances.get(elite.id):
-                columns[x].append(level.mean)
-        axis, rows = self._run.axes[1], self._run.grid[1]
-        return {
-            (x, min(int(axis.share_of(statistics.fmean(means)) * rows), rows - 1)): CHANCE
-            for x, means in columns.items()
-        }
+        """The cells of the live Q that each number of links has by chance."""
+        chances, (across, up) = self.state.chances, self._run.axes
+        measured = [(elite, chances[elite.id]) for elite in self._elites.values() if elite.id in chances]
+        curve = chance_curve(measured) if self._has_chance_curve else []
+        return {cell_at((across.share_of(links), up.share_of(q)), self._run.grid): CHANCE for links, q in curve}
 
     def _plot_profile(self) -> None:
         rows: dict[int, float] = {}
