@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from neatscope import sessions
+from neatscope.analysis import chance_map
 from neatscope.errors import NeatscopeError
 from neatscope.genomes.network import Floats, Network
 from neatscope.runs.reader import Run
@@ -68,7 +69,14 @@ def measure_chance(network: Network) -> ChanceLevel:
 
 
 def measure_chances(elites: Sequence[Elite]) -> Mapping[int, ChanceLevel]:
-    return {elite.id: measure_chance(elite.network) for elite in elites}
+    """Nothing is stored, since looking at a run never changes its file."""
+    return chance_map.measure_chances(elites, workers=1)
+
+
+def summarise(controller: "Controller") -> str:
+    from neatscope.engines.net import Net
+
+    return controller.task.summary(Net(controller.network))
 
 
 def measure_signals(controller: "Controller") -> "NodeSignals":

@@ -35,11 +35,13 @@ def scores(elite: Elite, *, short: bool) -> dict[str, str]:
     return found
 
 
-def facts(elite: Elite, level: ChanceLevel | None, palette: Palette, *, short: bool) -> dict[str, Text]:
+def facts(elite: Elite, state: RunState, palette: Palette, *, short: bool) -> dict[str, Text]:
     """An elite's figures, by their labels."""
     found = {label: plain(words) for label, words in scores(elite, short=short).items()}
+    if elite.id in state.summaries:
+        found["result"] = plain(state.summaries[elite.id])
     found["live Q"] = plain(f"{elite.live_q:.2f}") + plain(f"  (Q {elite.q:.2f})", palette.muted)
-    found["modular?"] = chance_text(level, palette, short=short)
+    found["modular?"] = chance_text(state.chances.get(elite.id), palette, short=short)
     for measure in descriptors_of(elite.run):
         value = measure.value(elite, {})
         found[measure.name] = plain("" if value is None else measure.written(value))
@@ -78,6 +80,7 @@ def summary(subject: Subject, state: RunState, palette: Palette, *, short: bool)
     rewards = scores(elite, short=short) if elite else {}
     for label, words in list(rewards.items())[-1 if short and elite and elite.held_out else 0 :]:
         first.append(_figure(label, words, palette))
+    first.append(plain(state.summaries.get(subject.genome, "")))
     second = [
         _figure("live Q", f"{live_partition(anatomy.network).q:.2f}", palette),
         chance_text(state.chances.get(subject.genome), palette, short=short),

@@ -137,7 +137,7 @@ class ComparePane(PlaybackPane):
 
     def _show(self, elites: Sequence[Elite]) -> None:
         for elite, subject, card, blocks in zip(elites, self._pair, self._cards, self._blocks, strict=True):
-            facts = captions.facts(elite, self.state.chances.get(elite.id), self.palette, short=self.size.width < WIDE)
+            facts = captions.facts(elite, self.state, self.palette, short=self.size.width < WIDE)
             card.retitle(self.state.name_of(elite))
             card.show(captions.labelled(facts, self.palette))
             blocks.show(subject.anatomy)

@@ -211,10 +211,11 @@ class MapPane(Pane):
         if elite is None:
             self._card.show([plain("This cell is empty." if self._elites else "None yet.", palette.muted)])
             return
-        facts = captions.facts(elite, state.chances.get(elite.id), palette, short=self.size.width < WIDE)
+        facts = captions.facts(elite, state, palette, short=self.size.width < WIDE)
         if self.size.width < ROOMY:
             stacked = list(captions.scores(elite, short=True))
             lines = [line for label in stacked for line in (plain(label, palette.muted), facts[label])]
+            lines += [facts["result"]] if "result" in facts else []
             lines += [join([plain("live Q", palette.muted), facts["live Q"]], " "), facts["modular?"], facts["size"]]
             lines += captions.who_drives_what(subject.anatomy, palette, NARROW_CARD) if subject else []
         else:

@@ -51,6 +51,7 @@ class RunState:
     status: Status | None = None
     elites: Mapping[Cell, Elite] = field(default_factory=dict)
     chances: Mapping[int, ChanceLevel] = field(default_factory=dict)  # by genome, as far as they are known
+    summaries: Mapping[int, str] = field(default_factory=dict)  # by genome, for a task that has its own terms
     selected: Elite | None = None
     subject: Subject | None = None  # the selected elite's network, which arrives a moment later
     marked: Sequence[Elite] = ()

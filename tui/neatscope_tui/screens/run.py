@@ -135,6 +135,10 @@ class RunScreen(SessionScreen):
                 levels: Mapping[int, ChanceLevel]
                 if subject and subject.genome not in known:
                     levels = {subject.genome: await measure(partial(jobs.measure_chance, subject.controller.network))}
+                elif subject and self._source.task.has_summary and subject.genome not in self._state.summaries:
+                    summary = await measure(partial(jobs.summarise, subject.controller))
+                    self._update(summaries={**self._state.summaries, subject.genome: summary})
+                    continue
                 elif batch := _batch([elite for elite in self._wanted_chances if elite.id not in known]):
                     levels = await measure(partial(jobs.measure_chances, batch))
                 else:

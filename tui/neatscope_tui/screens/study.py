@@ -46,9 +46,9 @@ CONDITION_COLUMNS = (
     *(Column(title, 11, right=True, spare=spare) for spare, title in enumerate(SHOWN.values())),
 )
 TEST_COLUMNS = (
-    Column("measure", 15),
+    Column("measure", 10),
     Column("pair", 7),
-    Column("difference", 14, right=True),
+    Column("difference", 10, right=True),
     Column("p", 6, right=True, spare=1),
     Column("corrected p", 7, right=True),
     Column("verdict", 9),
