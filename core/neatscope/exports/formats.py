@@ -6,11 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from neatscope.analysis.controller import Controller
 from neatscope.analysis.replay import record
 from neatscope.errors import NeatscopeError, unknown
-from neatscope.exports.graphs import graphml, svg
+from neatscope.exports.graphs import graphml, png, svg
 from neatscope.exports.python_policy import python_policy
 from neatscope.exports.tables import archive_csv, history_csv
 from neatscope.modularity.measures import partition
@@ -72,6 +73,7 @@ FORMATS = {
     "onnx": Format(".onnx", "policy for other runtimes", onnx),
     "graphml": Format(".graphml", "graph with modules, for networkx or Gephi", graphml),
     "svg": Format(".svg", "drawing of the network", svg),
+    "png": Format(".png", "picture of the network", png),
     "gif": Format(".gif", "animation of an episode", gif, evaluates=True),
     "csv": Format(".csv", "table of the elites"),
 }
@@ -87,8 +89,8 @@ def parse_out(text: str | None) -> Path | None:
     return path
 
 
-def choose_format(name: str | None, out: Path | None, *, folder: bool = False) -> str:
-    """The named format, or else the one that `out` ends in, or else JSON. With `folder`, `out` may be one."""
+def choose_format(name: str | None, out: Path | None, *, default: str = "json", folder: bool = False) -> str:
+    """The named format, or else the one that `out` ends in, or else the default. With `folder`, `out` may be one."""
     if name and name.lower() not in FORMATS:
         raise unknown("format", name, FORMATS)
     suffix = out.suffix.lower() if out and not out.is_dir() else ""
@@ -98,7 +100,7 @@ def choose_format(name: str | None, out: Path | None, *, folder: bool = False) -
     if suffix and not (name or by_suffix or folder):
         suffixes = ", ".join(found.suffix for found in FORMATS.values())
         raise NeatscopeError(f"no format ends in {suffix}; use {suffixes}, or give --format")
-    return name.lower() if name else by_suffix or "json"
+    return name.lower() if name else by_suffix or default
 
 
 def _file(out: Path | None, name: str) -> Path:
@@ -129,6 +131,15 @@ def elite_files(elites: Sequence[Elite], name: str, out: Path | None, *, folder:
 
 def history_files(run: Run, out: Path | None) -> Files:
     return {_file(out, f"{run.name}-history.csv"): partial(history_csv, run)}
+
+
+def map_files(run: Run, name: str, out: Path | None, **look: Any) -> Files:
+    """`look` is as for `map_picture`."""
+    from neatscope.exports.map_figure import map_picture  # Matplotlib is slow to import.
+
+    if name not in ("png", "svg"):
+        raise NeatscopeError("a map is a figure; use --format png or svg")
+    return {_file(out, f"{run.name}-map.{name}"): partial(map_picture, run, name, **look)}
 
 
 def _belongs_to_a_session(path: Path) -> bool:

@@ -10,11 +10,13 @@ import neat
 import numpy as np
 from neat.activations import ActivationFunctionSet
 from neat.aggregations import AggregationFunctionSet
-from neat.genes import DefaultConnectionGene, DefaultNodeGene
+from neat.attributes import FloatAttribute
+from neat.genes import DefaultNodeGene
 
 from neatscope.genomes.network import Link, Network, Wiring, reachable
 
 SHARED_WIRINGS = 1024
+_WEIGHT = FloatAttribute("weight")
 
 
 def first_node_id(key: int, config: Any) -> int:
@@ -22,19 +24,24 @@ def first_node_id(key: int, config: Any) -> int:
     return int(config.num_outputs + key * max(config.num_hidden, 1))
 
 
-class Connection(DefaultConnectionGene):  # type: ignore[misc]
+class Connection:
     """neat-python's gene, without the look-ups by name that took most of the time of breeding."""
 
+    __slots__ = ("enabled", "key", "weight")
+
     def __init__(self, link: Link, weight: float, enabled: bool) -> None:
-        self.key, self.innovation, self.weight, self.enabled = link, hash(link), weight, enabled
+        self.key = link
+        self.weight = weight
+        self.enabled = enabled
 
     def mutate(self, config: Any) -> None:
         draw = random.random()
         if draw < config.weight_mutate_rate:
             moved = self.weight + random.gauss(0.0, config.weight_mutate_power)
-            self.weight = max(min(moved, config.weight_max_value), config.weight_min_value)
+            low, high = config.weight_min_value, config.weight_max_value
+            self.weight = low if moved < low else high if moved > high else moved
         elif draw < config.weight_replace_rate + config.weight_mutate_rate:
-            self.weight = self._gene_attributes[0].init_value(config)
+            self.weight = _WEIGHT.init_value(config)
         extra = config.enabled_rate_to_false_add if self.enabled else config.enabled_rate_to_true_add
         if (rate := config.enabled_mutate_rate + extra) > 0 and random.random() < rate:
             self.enabled = random.random() < 0.5
@@ -181,8 +188,8 @@ def to_genome(network: Network, key: int = 0, fitness: float | None = None) -> G
     numbers = network.biases.tolist(), network.responses.tolist()
     for fields in zip(wiring.neurons, *numbers, wiring.activations, wiring.aggregations, strict=True):
         genome.nodes[fields[0]] = Node(*fields)
-    for link, weight, enabled in zip(wiring.links, network.weights.tolist(), wiring.enabled, strict=True):
-        genome.connections[link] = Connection(link, weight, enabled)
+    genes = map(Connection, wiring.links, network.weights.tolist(), wiring.enabled)
+    genome.connections = dict(zip(wiring.links, genes, strict=True))
     return genome
 
 

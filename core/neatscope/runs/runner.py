@@ -1,8 +1,9 @@
 """Advances a run until it finishes, is stopped, or fails."""
 
+import gc
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from threadpoolctl import threadpool_limits
@@ -22,6 +23,7 @@ MOST_SECONDS_BETWEEN_SAVES = 3.0
 SAVE_SHARE = 0.02  # of the run's time, within those limits
 REQUEST_SECONDS = 0.1  # between two looks for a request
 STUCK_SECONDS = 3.0  # without such a look, after which a stop no longer waits
+OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 class _Stop(BaseException):
@@ -30,9 +32,20 @@ class _Stop(BaseException):
 
 def advance(lease: Lease, on_save: Callable[[], None] = lambda: None) -> list[int]:
     """Runs in this process, and gives the lease up. Returns the signals that stopped it, if any."""
-    with lease, catching_signals() as signals, threadpool_limits(1, "blas"):
+    with lease, catching_signals() as signals, threadpool_limits(1, "blas"), _collecting_seldom():
         _Runner(lease, signals, on_save).run()
     return signals
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Breeding makes millions of genes and no cycles. At Python's usual pace, looking for cycles would cost more."""
+    before = gc.get_threshold()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 class _Runner:

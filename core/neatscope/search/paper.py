@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from pydantic import Field
@@ -22,6 +23,7 @@ from neatscope.tasks.task import COMPILED, Task
 EPISODES_PER_WORKER = 600  # enough to keep the vector lanes full
 STALENESS = 0.25  # the chance that is accepted of breeding a generation in vain
 TURNOVER_SMOOTHING = 0.05
+REMEMBERED_PARENTS = 500
 
 
 class PaperOptions(MethodOptions):
@@ -36,6 +38,10 @@ class Recipe(NamedTuple):
     key: int
     parents: tuple[Candidate, ...]
     mutated: bool
+
+
+def _as_genome(parent: Candidate) -> Genome:
+    return to_genome(parent.individual.network, 0, parent.fitness)
 
 
 class PaperSearch(Method):
@@ -56,6 +62,7 @@ class PaperSearch(Method):
 
     def __init__(self, plan: Plan, starts: Sequence[Network] = ()) -> None:
         super().__init__(plan, starts)
+        self._as_parent = lru_cache(maxsize=REMEMBERED_PARENTS)(_as_genome)
         self._bred: dict[Recipe, Individual] = {}  # for the next `ask`
         self._asked: dict[Recipe, Individual] = {}
         self._played: dict[Recipe, tuple[Individual, Tally]] = {}
@@ -138,8 +145,7 @@ class PaperSearch(Method):
         with seeded(self.seed, "child", key):
             if len(parents) > 1:
                 child = Genome(key)
-                first, second = (to_genome(parent.individual.network, 0, parent.fitness) for parent in parents)
-                child.configure_crossover(first, second, genes)
+                child.configure_crossover(*map(self._as_parent, parents), genes)
             else:
                 child = to_genome(fitter.network, key)
             if mutated:

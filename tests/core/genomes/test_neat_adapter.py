@@ -96,6 +96,15 @@ def test_spawn_counts_always_add_up():
         assert min(adjusted) >= 10
 
 
+def as_neat_python_s(genome):
+    own = neat.DefaultGenome(genome.key)
+    own.nodes = genome.nodes
+    for link, gene in genome.connections.items():
+        own.connections[link] = neat.genes.DefaultConnectionGene(link, hash(link))
+        vars(own.connections[link]).update(weight=gene.weight, enabled=gene.enabled)
+    return own
+
+
 def test_our_neurons_and_distances_are_exactly_neat_python_s():
     genes, histories = config_for("lander").genome_config, []
     genes.activation_options, genes.activation_mutate_rate = ["tanh", "relu"], 0.3
@@ -107,4 +116,4 @@ def test_our_neurons_and_distances_are_exactly_neat_python_s():
 
     genomes = [to_genome(random_network(seed, activations=("tanh", "relu")), seed) for seed in range(30)]
     for first, second in itertools.pairwise(genomes):
-        assert first.distance(second, genes) == neat.DefaultGenome.distance(first, second, genes)
+        assert first.distance(second, genes) == as_neat_python_s(first).distance(as_neat_python_s(second), genes)

@@ -2,6 +2,7 @@
 
 import random
 
+import cmaes
 import numpy as np
 import pytest
 
@@ -120,3 +121,13 @@ def test_the_saved_state_is_all_that_the_cma_library_needs(saved_after_ask):
             samples = cma.ask(seed)
             cma.tell(samples, (-(samples**2) @ np.arange(1, 6)).tolist())
     assert (restarted.mean.tolist(), restarted.sigma) == (steady.mean.tolist(), steady.sigma)
+
+
+def test_the_samples_are_the_cma_library_s_own():
+    ours, theirs = Cma(np.ones(7), 0.5, 8), cmaes.CMA(np.ones(7), 0.5, population_size=8)
+    for seed in range(10):
+        theirs.reseed_rng(seed)
+        samples = ours.ask(seed)
+        assert samples.tolist() == [theirs.ask().tolist() for _ in range(8)]
+        ours.tell(samples, samples[:, 0].tolist())
+        theirs.tell([(sample, -sample[0]) for sample in samples])

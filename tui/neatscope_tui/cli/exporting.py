@@ -40,20 +40,28 @@ def export(
     generation: o.Leader = None,
     every: Annotated[bool, typer.Option("--all", help="Every elite: a folder of files, or one CSV table.")] = False,
     history: Annotated[bool, typer.Option("--history", help="A CSV table of the generations.")] = False,
-    kind: Annotated[str | None, option("NAME", "json, python, onnx, graphml, svg, gif or csv.", "--format")] = None,
+    whole_map: Annotated[bool, typer.Option("--map", help="A figure of the map, as png or svg.")] = False,
+    marks: Annotated[list[str] | None, option("X,Y", "Mark this cell of the map. May be repeated.", "--mark")] = None,
+    colour: Annotated[str | None, option("NAME", "What the map shows: reward, z, q, live-q or connections.")] = None,
+    colour_range: Annotated[str | None, option("LOW,HIGH", "The ends of the map's colours.", "--range")] = None,
+    kind: Annotated[
+        str | None, option("NAME", "json, python, onnx, graphml, svg, png, gif or csv.", "--format")
+    ] = None,
     out: Annotated[str | None, option("PATH", "A file, or a folder if it ends in a slash.")] = None,
     task: Annotated[str | None, option("TASK", "For a controller file that does not name its task.")] = None,
     force: o.Force = False,
     trust: o.Trust = False,
 ) -> None:
-    """Write elites, the archive or the history to files."""
+    """Write elites, the map or the history to files."""
     from neatscope.exports import formats
 
-    picks = sum((best, cell is not None, generation is not None, every, history))
+    whole_map = whole_map or bool(marks or colour or colour_range)
+    picks = sum((best, cell is not None, generation is not None, every, history, whole_map))
     if picks > 1:
-        raise NeatscopeError("choose one of --best, --cell, --generation, --all and --history")
+        raise NeatscopeError("choose one of --best, --cell, --generation, --all, --history and --map")
     place = formats.parse_out(out)
-    chosen = formats.choose_format(kind or ("csv" if history else None), place, folder=every)
+    default = "png" if whole_map else "csv" if history else "json"
+    chosen = formats.choose_format(kind, place, default=default, folder=every)
     if name and name.lower().endswith(".json") and not is_run_file(Path(name).expanduser()):
         (controller,) = load_controllers([name], task, None)
         _write(formats.controller_files(controller, chosen, place), force)
@@ -61,14 +69,18 @@ def export(
     run = Run(find_session(name))
     if formats.FORMATS[chosen].evaluates:
         ask_for_trust(run, trust, connecting=False)
-    if history and chosen != "csv":
-        raise NeatscopeError("the history is a table; use --format csv")
-    if history:
-        _write(formats.history_files(run, place), force)
-        return
-    every = every or (chosen == "csv" and not picks)
-    elites = list(run.elites().values()) if every else []
-    _write(formats.elite_files(elites or [pick_elite(run, cell, generation)], chosen, place, folder=every), force)
+    if whole_map:
+        cells = [o.parse_cell(mark) for mark in marks or ()]
+        files = formats.map_files(run, chosen, place, marks=cells, colour=colour or "reward", colour_range=colour_range)
+    elif history:
+        if chosen != "csv":
+            raise NeatscopeError("the history is a table; use --format csv")
+        files = formats.history_files(run, place)
+    else:
+        every = every or (chosen == "csv" and not picks)
+        elites = list(run.elites().values()) if every else []
+        files = formats.elite_files(elites or [pick_elite(run, cell, generation)], chosen, place, folder=every)
+    _write(files, force)
 
 
 def _write(files: "Files", force: bool) -> None:

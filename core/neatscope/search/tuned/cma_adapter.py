@@ -38,8 +38,11 @@ class Cma:
 
     def ask(self, seed: int) -> Floats:
         """A row for each sample."""
-        self._cma.reseed_rng(seed)
-        return np.array([self._cma.ask() for _ in range(self._cma.population_size)])
+        # The library's own `ask` gives the same, but multiplies these two matrices again for each sample.
+        eigenvectors, deviations = self._cma._eigen_decomposition()
+        shape = np.ascontiguousarray(eigenvectors * deviations)
+        draws = np.random.RandomState(seed).randn(self._cma.population_size, len(deviations))
+        return np.array([self.mean + self.sigma * shape.dot(draw) for draw in draws])
 
     def tell(self, samples: Floats, scores: Sequence[float]) -> None:
         """Higher scores are better."""
