@@ -80,7 +80,7 @@ class Isolation:
         links = "the link" if len(self.links) == 1 else f"the {len(self.links):,} links"
         sentence = (
             f"{_CLAIMS[self.verdict].format(self.modules)}: cutting {links} between them changes its score by "
-            f"{self.cuts[-1]}. Over all degrees, that costs {self.against_random} than cutting random links "
+            f"{self.cuts[-1]}. Averaged over partial cuts too, the loss is {self.against_random} than for random links "
             f"(p {self.rank.p:.2f})."
         )
         costliest = self.single_links[0]

@@ -44,15 +44,14 @@ def map_picture(
     *,
     marks: Sequence[Cell] = (),
     colour: str = "reward",
-    colour_range: tuple[float, float] | None = None,
+    colour_range: Sequence[float] | str | None = None,
 ) -> bytes:
     """One run's map, as `png` or `svg`. `colour` is one of `COLOURS`."""
-    if colour_range and not -math.inf < colour_range[0] < colour_range[1] < math.inf:
-        raise NeatscopeError("a colour range goes from low to high, such as 250,330")
+    ends = None if colour_range is None else _ends(colour_range)
     marked = [run.elite(*cell) for cell in dict.fromkeys(marks)]
     layer = _layer(run, colour.strip().lower().replace("_", "-"))
-    if colour_range:
-        layer = layer._replace(low=colour_range[0], high=colour_range[1])
+    if ends:
+        layer = layer._replace(low=ends[0], high=ends[1])
     figure, ((panel,),) = panels(1, 1)
     figure.set_size_inches(4.8, 4.0)
     draw_map(panel, run.axes, layer)
@@ -63,6 +62,16 @@ def map_picture(
         panel.legend(loc="upper left", bbox_to_anchor=(0, -0.14), frameon=False, fontsize="small")
     panel.set_title(plain(run.name))
     return figure_bytes(figure, kind, PRINT_DOTS_PER_INCH)
+
+
+def _ends(given: Sequence[float] | str) -> tuple[float, float]:
+    try:
+        low, high = map(float, given.split(",") if isinstance(given, str) else given)
+    except ValueError:
+        low = high = math.nan
+    if not -math.inf < low < high < math.inf:
+        raise NeatscopeError(f"a colour range is two numbers from low to high, such as 250,330 (got {given!r:.40})")
+    return low, high
 
 
 def _layer(run: Run, colour: str) -> Layer:

@@ -4,9 +4,10 @@ import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from neatscope.modularity.ranks import SIGNIFICANCE
+from neatscope.runs.reader import Run
 from neatscope.studies import inference
 from neatscope.studies.grouping import Groups, tasks_of
 from neatscope.studies.inference import Effect, RankTest, number
@@ -14,6 +15,8 @@ from neatscope.studies.measures import MEASURES, is_drift
 from neatscope.studies.summary import Values
 
 TRENDS = ("held_out", "q", "live_q", "late_q")  # the measures that are set against the importance of Q
+
+Key = TypeVar("Key")
 
 
 class Question(NamedTuple):
@@ -45,15 +48,15 @@ class Comparison:
     def ranks(self) -> RankTest:
         return inference.rank_test(*self.samples)
 
-    def conclusion(self, quote: Callable[[str], str] = repr) -> str:
-        """In a sentence or two. `quote` sets off a condition's name."""
-        measure, first, second = MEASURES[self.measure], quote(self.first), quote(self.second)
+    def conclusion(self, quote: Callable[[str], str] = repr, titles: Mapping[str, str] = MEASURES) -> str:
+        """In a sentence or two. `quote` sets off a condition's name, and `titles` names the measures."""
+        measure, first, second = titles[self.measure], quote(self.first), quote(self.second)
         size = self.effect.size
         evidence = f"the difference is {size}, with a corrected p of {self.corrected_p:.2g}"
         if not self.differs:
             return (
                 f"It is undecided whether {second} differs from {first} in {measure}: {evidence}. "
-                f"So many runs would usually show a true difference of {number(self.effect.detectable)}."
+                f"Four in five studies of this size would find a true difference of {number(self.effect.detectable)}."
             )
         check = "agrees" if self.ranks.p < SIGNIFICANCE else "does not confirm it"
         return (
@@ -77,21 +80,33 @@ def questions_for(groups: Groups, planned: Sequence[Mapping[str, Any]] = ()) -> 
     for one in asked:
         first, second = one["first"], one["second"]
         if first in tasks and second in tasks:
-            # A drift control has no held-out reward. It is there to show what Q does without selection.
-            usual = "late_q" if is_drift(groups[first][0]) or is_drift(groups[second][0]) else "held_out"
-            questions.append(Question(one.get("measure") or usual, first, second))
+            measure = one.get("measure") or _usual_measure([groups[first][0], groups[second][0]])
+            questions.append(Question(measure, first, second))
     return list(dict.fromkeys(questions))
+
+
+def _usual_measure(runs: Sequence[Run]) -> str:
+    if any(map(is_drift, runs)):  # A drift control is there to show what Q does without selection.
+        return "late_q"
+    return "held_out" if all(run.task.can_play for run in runs) else "reward"
 
 
 def compare(values: Values, questions: Iterable[Question]) -> list[Comparison]:
     """Welch's tests, with Holm's correction. A question needs two values in each condition, and some spread."""
     samples = {one: (values[one.first][one.measure], values[one.second][one.measure]) for one in questions}
     effects = {question: effect for question, pair in samples.items() if (effect := inference.difference(*pair))}
+    return [Comparison(*question, *tested, samples[question]) for question, tested in with_holm(effects).items()]
+
+
+def wiring_tests(values: Values) -> dict[str, tuple[Effect, float]]:
+    """By condition, the effect of Q at equal wiring against zero, and its p after Holm's correction for them all."""
+    effects = {name: inference.against_zero(own["wiring_effect"]) for name, own in values.items()}
+    return with_holm({name: effect for name, effect in effects.items() if effect})
+
+
+def with_holm(effects: Mapping[Key, Effect]) -> dict[Key, tuple[Effect, float]]:
     corrected = inference.holm([effect.p for effect in effects.values()])
-    return [
-        Comparison(*question, effect, p, samples[question])
-        for (question, effect), p in zip(effects.items(), corrected, strict=True)
-    ]
+    return {key: (effect, p) for (key, effect), p in zip(effects.items(), corrected, strict=True)}
 
 
 def trends(values: Values, importances: Mapping[str, float]) -> dict[str, Effect]:

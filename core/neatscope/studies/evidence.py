@@ -7,7 +7,7 @@ from neatscope.runs.reader import Run
 from neatscope.studies import summary
 from neatscope.studies.comparisons import compare, questions_for
 from neatscope.studies.grouping import distinct_runs, ending, group_runs, map_episodes, poolable, tasks_of
-from neatscope.studies.measures import all_measures
+from neatscope.studies.measures import MEASURES, all_measures
 from neatscope.studies.study import Study
 
 
@@ -58,6 +58,14 @@ class Evidence:
         while name in self.groups:
             name += "′"
         return name
+
+    @property
+    def titles(self) -> dict[str, str]:
+        """Of the measures. Without test episodes there is only one reward, which goes by its task's word for it."""
+        tasks = [runs[0].task for runs in self.groups.values()]
+        if any(task.noisy and task.can_play for task in tasks):
+            return MEASURES
+        return MEASURES | dict.fromkeys(("held_out", "reward"), tasks[0].reward_name)
 
     @property
     def families(self) -> dict[str, list[str]]:

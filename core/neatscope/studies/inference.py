@@ -8,6 +8,7 @@ import numpy as np
 
 CONFIDENCE = 0.95  # of every interval
 POWER = 0.8  # the share of studies that would find a "detectable" effect
+ROUNDING = 1e-9  # a number this small is 0
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,9 @@ class Estimate:
     def __str__(self) -> str:
         if self.low is None or self.high is None:
             return number(self.mean)
-        return f"{number(self.mean)} [{number(self.low)}, {number(self.high)}]"
+        places = _places(self.high - self.mean if self.high - self.mean > ROUNDING else self.mean, figures=2)
+        mean, low, high = (f"{value:z,.{places}f}" for value in (self.mean, self.low, self.high))
+        return f"{mean} [{low}, {high}]"
 
     def columns(self) -> tuple[float, float | None, float | None, int]:
         """As the CSV tables hold it."""
@@ -49,12 +52,14 @@ def _quantile(freedom: float, share: float) -> float:
 
 def number(value: float) -> str:
     """To three figures or more, whether it is a reward, a Q or a small fitness."""
-    size = abs(value)
-    if size >= 1000:
-        return f"{value:,.0f}"
-    if size >= 10:
-        return f"{value:.1f}"
-    return f"{value:.3f}" if size >= 0.01 or size < 1e-9 else f"{value:.2g}"
+    return f"{value:z,.{_places(value, figures=3)}f}"
+
+
+def _places(value: float, figures: int) -> int:
+    """The decimals that show so many figures of it, and at least one below 1,000."""
+    if abs(value) < ROUNDING:
+        return 0
+    return max(figures - 1 - math.floor(math.log10(abs(value))), 1 if abs(value) < 1000 else 0)
 
 
 def interval(mean: float, error: float, freedom: float, runs: int) -> Estimate:
@@ -62,12 +67,16 @@ def interval(mean: float, error: float, freedom: float, runs: int) -> Estimate:
     return Estimate(mean, mean - reach, mean + reach, runs, error)
 
 
+def _standard_error(values: Sequence[float]) -> float:
+    return float(np.std(values, ddof=1)) / math.sqrt(len(values))
+
+
 def estimate(values: Sequence[float]) -> Estimate:
     """The mean, with Student's interval."""
     count, mean = len(values), float(np.mean(values))
     if count < 2:
         return Estimate(mean, None, None, count, None)
-    return interval(mean, float(np.std(values, ddof=1)) / math.sqrt(count), count - 1, count)
+    return interval(mean, _standard_error(values), count - 1, count)
 
 
 def _effect(size: float, error: float, freedom: float, runs: int) -> Effect:
@@ -78,14 +87,15 @@ def _effect(size: float, error: float, freedom: float, runs: int) -> Effect:
     return Effect(interval(size, error, freedom, runs), p, detectable)
 
 
+def _varies(values: Sequence[float]) -> bool:
+    return len(values) > 1 and max(values) - min(values) > ROUNDING
+
+
 def against_zero(values: Sequence[float]) -> Effect | None:
     """Student's test of one value from each run. None without two values, or any spread."""
-    found = estimate(values)
-    return (
-        _effect(found.mean, found.error, found.runs - 1, found.runs)
-        if found.error and min(values) < max(values)
-        else None
-    )
+    if not _varies(values):
+        return None
+    return _effect(float(np.mean(values)), _standard_error(values), len(values) - 1, len(values))
 
 
 def difference(first: Sequence[float], second: Sequence[float]) -> Effect | None:
@@ -94,7 +104,7 @@ def difference(first: Sequence[float], second: Sequence[float]) -> Effect | None
         return None
     samples = first, second
     variances = [float(np.var(sample, ddof=1)) / len(sample) for sample in samples]
-    if all(min(sample) == max(sample) for sample in samples):
+    if not any(map(_varies, samples)):
         return None
     freedom = sum(variances) ** 2 / sum(v**2 / (len(sample) - 1) for v, sample in zip(variances, samples, strict=True))
     size = float(np.mean(second) - np.mean(first))

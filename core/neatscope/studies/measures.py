@@ -53,14 +53,14 @@ def current_verification(run: Run) -> dict[str, Any] | None:
 
 def held_out_rewards(run: Run) -> dict[int, float]:
     """Of the map's elites, by genome. Empty for a noisy task until the run is verified as it stands."""
-    if not run.task.noisy:
+    if run.task.can_play and not run.task.noisy:
         return {elite.id: elite.reward for elite in run.elites().values()}
     return run.verified_rewards() if current_verification(run) else {}
 
 
 def held_out_score(champion: Elite) -> Score | None:
-    """A drift control has none, since nothing selected its genomes. Without noise, the stored score is the true one."""
-    if is_drift(champion.run):
+    """Without noise, the stored score is the true one. A drift control has none, and nor has someone's own script."""
+    if is_drift(champion.run) or not champion.run.task.can_play:
         return None
     return champion.held_out if champion.run.task.noisy else champion.score
 
@@ -92,6 +92,8 @@ def final_measures(run: Run) -> dict[str, float]:
     }
     if verified := current_verification(run):
         measures |= {key: verified[key] for key in CORRECTED if verified[key] is not None}
+        if not run.task.noisy:
+            del measures["optimism"]
         if gap := verified["gymnasium_gap"]:
             measures["engine_gap"] = gap["reward"]
     return measures

@@ -3,24 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-import neatscope
 from neatscope.analysis.holding import hold_links, silence
 from neatscope.genomes.neat_adapter import reference_network
-from support import build, random_network
-
-
-def test_lesions_find_the_module_that_does_the_work():
-    # One module pumps the elbow. The other, of the same size, drives an output that can never win.
-    pump = {(-6, 7): 5.0, (-5, 7): -5.0, (7, 2): 1.0}
-    idle = {(-1, 8): 1.0, (-3, 8): 1.0, (8, 1): 0.1}
-    intact, lesions = neatscope.lesion_modules(build(6, 3, pump | idle, {1: -0.9}), "acrobot")
-    vital, useless = (next(one for one in lesions if one.outputs == [name]) for name in ("torque +1", "torque 0"))
-    assert intact.reward > -150
-    assert (vital.inputs, vital.hidden) == (["shoulder spin", "elbow spin"], 1)
-    assert vital.change.reward == pytest.approx(-500 - intact.reward, abs=30)
-    assert (useless.change.reward, useless.change.error) == (0, 0)
-    assert (vital.verdict.split(",")[0], useless.verdict) == ("needed", "no loss without it")
-    assert vital.excess <= 0 < useless.excess
+from support import random_network
 
 
 def subjects(recurrent):

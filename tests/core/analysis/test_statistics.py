@@ -6,6 +6,7 @@ import neatscope
 from neatscope.studies import inference
 from neatscope.studies.comparisons import TRENDS, Question, compare, trends
 from neatscope.studies.entanglement import entanglement
+from neatscope.studies.equal_wiring import Point, wiring_effect
 from neatscope.studies.measures import all_measures, final_measures
 
 
@@ -78,3 +79,27 @@ def test_entanglement_tells_interacting_maps_from_additive_ones():
         assert abs(additive.mean) < 0.06
         assert 0.4 < tangled.low < tangled.mean < tangled.high < 1
     assert entanglement(synthetic_maps(0, 120)[:2]) is None
+
+
+def test_the_effect_size_is_unbiased_and_the_rank_check_counts_pairs():
+    first, second = np.random.default_rng(3).normal(0, 2, (2, 4000, 5))
+    assert np.mean([inference.hedges_g(a, b + 2) for a, b in zip(first, second, strict=True)]) == pytest.approx(
+        1, abs=0.04
+    )
+    assert inference.rank_test([1, 2], [2, 3]).superiority == 3.5 / 4
+
+
+def wiring_map(rng, effect):
+    """Q falls with size, as it does in real maps, and reward is a rugged function of size."""
+    links = np.exp(rng.uniform(2, 4.6, 80)).astype(int)
+    q = 2 / np.sqrt(links) + rng.normal(0, 0.08, 80)
+    reward = 60 * np.log(links) + 30 * (links % 7 > 3) + 10 * effect * q + rng.normal(0, 10, 80) + rng.normal(0, 40)
+    return map(Point, links.tolist(), q.tolist(), reward.tolist())
+
+
+@pytest.mark.parametrize(("effect", "least", "most"), [(0, 0.02, 0.08), (8, 0.95, 1)])
+def test_equal_wiring_fires_at_its_stated_rate_unless_q_matters(effect, least, most):
+    rng = np.random.default_rng(4)
+    found = [inference.against_zero([wiring_effect(wiring_map(rng, effect)) for _ in range(5)]) for _ in range(400)]
+    assert least <= np.mean([one.p < 0.05 for one in found]) <= most
+    assert np.mean([one.size.low < effect < one.size.high for one in found]) == pytest.approx(0.95, abs=0.03)

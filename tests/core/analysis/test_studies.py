@@ -42,7 +42,7 @@ def test_each_of_the_paper_s_studies_runs_to_its_report(sessions, name, seeds, f
     assert "<svg" in page.with_name(f"{figure}.svg").read_text()
     runs = table(page.with_name("runs.csv"))
     assert len(runs) == 6 * seeds
-    assert all(row["generations"] == "2" and row["held_out"] for row in runs)
+    assert all(row["generations"] == "2" and bool(row["held_out"]) != ("drift" in row["condition"]) for row in runs)
     assert page.with_name("trends.csv").exists() == (figure == "importance")
 
 
@@ -54,6 +54,7 @@ def test_the_named_studies_are_the_paper_s_at_full_size():
         (400, 400, 5, None)
     }
     assert len(study["seeds"]) == 20
+    assert [len(define_study(f"experiment-{n}", {})[1]["comparisons"]) for n in (1, 2, 3)] == [3, 2, 4]
 
 
 def test_a_study_killed_halfway_resumes_to_the_same_tables(sessions):

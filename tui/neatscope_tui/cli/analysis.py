@@ -114,9 +114,11 @@ def _print_structure(controller: "Controller", structure: "Structure") -> None:
 def _print_behaviour(controller: "Controller", behaviour: "Behaviour") -> None:
     from neatscope.analysis.inputs import describe_inputs
     from neatscope.analysis.lesions import describe_lesions
+    from neatscope.analysis.probe import NEGLIGIBLE_SHARE
 
     errors = "" if behaviour.intact.exact else " Each ± is a standard error, and every change is on these episodes."
-    _say(f"Its {controller.task.reward_name} is {behaviour.intact}.{errors}")
+    least = f"A loss counts from {NEGLIGIBLE_SHARE:.0%} of what it would lose without any of its inputs."
+    _say(f"Its {controller.task.reward_name} is {behaviour.intact}.{errors} {least}")
     _say(str(behaviour.isolation))
     if cuts := behaviour.isolation.cuts:
         rows = [(f"{cut.degree:.0%}", cut, f"{cut.random_change:+.3g}") for cut in cuts]

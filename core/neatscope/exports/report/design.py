@@ -1,6 +1,7 @@
 """What a report says of how its runs were made, so that a reader can make them again."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
@@ -14,9 +15,11 @@ from neatscope.studies.evidence import Evidence
 from neatscope.studies.grouping import differences, map_episodes, settings_of
 from neatscope.studies.measures import held_out_score
 
-LISTED_DIFFERENCES = 12  # the most settings in the table near the top; two methods differ in dozens
+LISTED_DIFFERENCES = 20  # the most settings in the table near the top
 LISTED_SEEDS = 12
 RECIPE = "repeat"  # the name of the study file that repeats the runs
+
+_LIST_OF_VALUES = re.compile(r"\[((?:\n    [^ {\[].*,)+)\n\]")  # which tomli_w puts one on a line
 
 
 def add_conditions(page: Document, evidence: Evidence) -> None:
@@ -55,10 +58,13 @@ def _add_differences(page: Document, evidence: Evidence) -> None:
     if not differing:
         page.paragraph("No setting differs between the conditions.")
         return
-    shown = sorted(differing, key=lambda key: key.startswith(("options.", "neat_config.")))[:LISTED_DIFFERENCES]
+    settings = [settings_of(runs[0]) for runs in evidence.groups.values()]
+    # Two methods differ in dozens of options that only one of them has.
+    shown = [key for key in differing if not key.startswith("options.") or all(key in own for own in settings)]
+    shown = sorted(shown, key=lambda key: key.startswith("neat_config."))[:LISTED_DIFFERENCES]
     more = len(differing) - len(shown)
     page.paragraph(
-        f"They differ in these settings, and in {more} more, which `settings.csv` lists:"
+        f"They differ in these settings, and in {more} more of their methods or genomes, which `settings.csv` lists:"
         if more
         else "They differ in these settings, and in no others:"
     )
@@ -140,6 +146,7 @@ def _study_file(evidence: Evidence) -> str:
     if evidence.planned:
         study["comparisons"] = [question._asdict() for question in evidence.questions]
     try:
-        return tomli_w.dumps(study)
+        text = tomli_w.dumps(study)
     except TypeError:  # an argument that is `none`
         return ""
+    return _LIST_OF_VALUES.sub(lambda found: "[" + found[1].replace("\n    ", " ").strip(" ,") + "]", text)

@@ -67,7 +67,8 @@ class Document:
         self._blocks.append(f"![{description}]({name}.png)")
 
     def csv(self, name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-        self._attached[f"{name}.csv"] = partial(csv_text, header, list(rows))
+        cells = [[printable(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
+        self._attached[f"{name}.csv"] = partial(csv_text, header, cells)
 
     def attach(self, name: str, text: str) -> None:
         self._attached[name] = lambda: text

@@ -16,7 +16,6 @@ from neatscope.studies.curves import Against, Curves
 from neatscope.studies.equal_wiring import Q_STEP, Point, matched, wiring_effect
 from neatscope.studies.grouping import Groups
 from neatscope.studies.inference import estimate
-from neatscope.studies.measures import MEASURES
 from neatscope.studies.summary import Values
 
 CURVE_LABELS = {"reward": "leader's stored reward", "q": "leader's Q", "live_q": "leader's live Q"}
@@ -26,6 +25,7 @@ NEAR = 0.04  # dots that are closer than this share of the range are moved apart
 NAME_LENGTH = 24  # of a condition on an axis
 
 Families = Mapping[str, Sequence[str]]  # the conditions on each task
+Titles = Mapping[str, str]  # of the measures
 
 
 def _grid(count: int) -> tuple[Figure, list[Any]]:
@@ -82,10 +82,10 @@ def _strips(panel: Any, values: Values, measure: str, places: Mapping[str, float
     for index, (name, place) in enumerate(places.items()):
         if sample := values[name][measure]:
             _dots(panel, place, sample, room, series_colour(index), NEAR * float(np.ptp(everything)))
-    panel.set(ylabel=MEASURES[measure], xlim=(min(places.values()) - room, max(places.values()) + 1.2 * room))
+    panel.set(xlim=(min(places.values()) - room, max(places.values()) + 1.2 * room))
 
 
-def outcomes_figure(values: Values, families: Families, subjects: Sequence[tuple[str, str]]) -> Figure:
+def outcomes_figure(values: Values, families: Families, subjects: Sequence[tuple[str, str]], titles: Titles) -> Figure:
     """A panel for each task and measure in `subjects`."""
     figure, grid = _grid(len(subjects))
     for (task, measure), panel in zip(subjects, grid, strict=True):
@@ -94,20 +94,22 @@ def outcomes_figure(values: Values, families: Families, subjects: Sequence[tuple
         labels = [plain(name if len(name) <= NAME_LENGTH else f"{name[: NAME_LENGTH - 1]}…") for name in names]
         slant = {"rotation": 20, "ha": "right"} if len(labels) * max(map(len, labels)) > 36 else {}
         panel.set_xticks(range(len(names)), labels, fontsize="small", **slant)
-        panel.set(title=plain(task), xlabel="condition")
+        panel.set(title=plain(task), xlabel="condition", ylabel=plain(titles[measure]))
     figure.subplots_adjust(hspace=0.6)
     return figure
 
 
-def importance_figure(values: Values, importances: Mapping[str, float], measures: Sequence[str]) -> Figure:
+def importance_figure(values: Values, importances: Mapping[str, float], measures: Titles) -> Figure:
     figure, grid = _grid(len(measures))
     for measure, panel in zip(measures, grid, strict=True):
         _strips(panel, values, measure, importances)
-        panel.set(xlabel="importance of Q")
+        panel.set(xlabel="importance of Q", ylabel=plain(measures[measure]))
     return figure
 
 
-def scatter_figure(champions: Mapping[str, Sequence[Mapping[str, float]]], families: Families, reward: str) -> Figure:
+def scatter_figure(
+    champions: Mapping[str, Sequence[Mapping[str, float]]], families: Families, reward: str, titles: Titles
+) -> Figure:
     """Each champion's `reward` against its modularity. Runs that coincide are counted beside their dot."""
     figure, grid = panels(len(families), 3)
     for (task, names), row in zip(families.items(), grid, strict=True):
@@ -123,7 +125,8 @@ def scatter_figure(champions: Mapping[str, Sequence[Mapping[str, float]]], famil
                     if count > 1:
                         offset = (5, 3 - 9 * (index % 3))
                         panel.annotate(f"×{count}", place, offset, textcoords="offset points", color=pen["color"])
-            panel.set(title=plain(task), xlabel=f"champion's {MEASURES[measure]}", ylabel=MEASURES[reward])
+            panel.set(title=plain(task), xlabel=f"champion's {titles[measure]}", ylabel=plain(titles[reward]))
+            panel.locator_params(axis="x", nbins=5)
         _legend(row[-1])
     return figure
 

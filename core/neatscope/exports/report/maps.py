@@ -1,11 +1,14 @@
 """What a report says of maps and their elites."""
 
+from collections.abc import Sequence
+
 from neatscope.exports.map_figure import reward_grids
 from neatscope.exports.report import figures
 from neatscope.exports.report.document import Document
 from neatscope.exports.report.outcomes import add_means
 from neatscope.modularity.chance import BEYOND_CHANCE
 from neatscope.studies import inference
+from neatscope.studies.comparisons import wiring_tests
 from neatscope.studies.entanglement import MIN_REPLICATES, entanglement
 from neatscope.studies.equal_wiring import Q_STEP, matched
 from neatscope.studies.evidence import Evidence
@@ -61,21 +64,30 @@ def add_equal_wiring(page: Document, evidence: Evidence) -> None:
         "Sparser networks have a higher Q, so a link between Q and reward may only be one between size and reward. "
         "Here an elite is compared only with its *peers*: those of its run with exactly as many live links. Each run "
         f"gives one line, whose slope is the change in held-out reward for {Q_STEP} more live Q. The test is "
-        "Student's, over runs, with Wilcoxon's rank test beside it, which needs six runs to reach 5%. Neither is "
-        "corrected. This shows what the search found: a Q that is harder to reach may also have been tuned less.",
+        "Student's, over runs, with Holm's correction over these conditions. Beside it is Wilcoxon's rank test, which "
+        "needs six runs to reach 5%. This shows what the search found: a Q that is harder to reach may also have been "
+        "tuned less.",
     )
     page.figure("equal-wiring", figures.equal_wiring_figure(maps), "Reward against live Q at equal numbers of links")
+    tests = wiring_tests(evidence.values)
     rows, numbers = [], []
     for name, runs in maps.items():
         slopes, size = evidence.values[name]["wiring_effect"], evidence.estimates[name]["wiring_effect"]
-        effect = inference.against_zero(slopes)
-        p_values = (effect.p, inference.signed_rank_p(slopes)) if effect else (None, None)
+        p_values: Sequence[float | None] = [None] * 3
+        if name in tests:
+            effect, corrected_p = tests[name]
+            p_values = [effect.p, corrected_p, inference.signed_rank_p(slopes)]
         compared = sum(len(matched(points)) for points in runs)
         shown = [None if p is None else f"{p:.2g}" for p in p_values]
         rows.append([name, size, *shown, size.runs, f"{compared:,} of {sum(map(len, runs)):,}"])
         numbers.append((name, *size.columns(), *p_values, compared))
-    page.table(("condition", f"change for {Q_STEP} more live Q", "p", "rank p", "runs", "elites with peers"), rows)
-    page.csv("equal-wiring", ("condition", "effect", "low", "high", "runs", "p", "rank_p", "elites"), numbers)
+    page.table(
+        ("condition", f"change for {Q_STEP} more live Q", "p", "corrected p", "rank p", "runs", "elites with peers"),
+        rows,
+    )
+    page.csv(
+        "equal-wiring", ("condition", "effect", "low", "high", "runs", "p", "corrected_p", "rank_p", "elites"), numbers
+    )
 
 
 def add_elites(page: Document, evidence: Evidence) -> None:

@@ -1,6 +1,6 @@
 """What the runs of a report found: their champions, and their course."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from neatscope.exports.report import figures
@@ -14,12 +14,22 @@ from neatscope.studies.measures import MEASURES, OF_CHAMPION, OF_LEADERS, champi
 
 CURVE_POINTS = 500
 LISTED_RUNS = 200  # the most that the page lists one by one
+_ABOUT_CHAMPION = ("state", "genome", "held_out_error", "held_out_episodes", "held_out_engine")  # in runs.csv
 
 
-def add_means(page: Document, evidence: Evidence, measures: Mapping[str, str]) -> None:
-    """A table of each condition's means. `measures` gives their titles."""
-    rows = [[name, *map(found.get, measures)] for name, found in evidence.estimates.items()]
-    page.table(["condition", *measures.values()], [row for row in rows if any(row[1:])])
+def add_means(page: Document, evidence: Evidence, measures: Iterable[str]) -> None:
+    """A table of each condition's means. Of two measures with one title, it has the last that any run has."""
+    known = [key for key in measures if any(key in found for found in evidence.estimates.values())]
+    columns = {evidence.titles[key]: key for key in known}
+    rows = [[name, *(_mean(evidence, name, key) for key in columns.values())] for name in evidence.groups]
+    page.table(["condition", *columns], [row for row in rows if any(row[1:])])
+
+
+def _mean(evidence: Evidence, condition: str, measure: str) -> object:
+    """It says if some finished runs lack the measure."""
+    found = evidence.estimates[condition].get(measure)
+    finished = len(evidence.values[condition]["reward"])
+    return f"{found} ({found.runs} of {finished} runs)" if found and found.runs < finished else found
 
 
 def add_champions(page: Document, evidence: Evidence) -> None:
@@ -35,7 +45,7 @@ def add_champions(page: Document, evidence: Evidence) -> None:
         "so tends to be too high. A drift control, whose fitness is random, has no held-out reward.",
         "*Q* is Newman's modularity of the network's graph, and *live Q* counts only the links on a path from an input "
         "to an output. Sparse networks have a high Q by chance, so *z* gives live Q's distance above that of random "
-        "wirings with the same degrees, in standard deviations. A network with no other wiring has no z.",
+        "wirings with the same degrees, in standard deviations. There is no z where they all have the same Q.",
     )
     add_means(page, evidence, OF_CHAMPION)
     tasks, families = tasks_of(evidence.groups), evidence.families
@@ -43,7 +53,9 @@ def add_champions(page: Document, evidence: Evidence) -> None:
     wanted = dict.fromkeys([*tested, *((task, measure) for task in families for measure in ("held_out", "live_q"))])
     shown = [(task, key) for task, key in wanted if any(evidence.values[name][key] for name in families[task])]
     shown.sort(key=lambda subject: list(families).index(subject[0]))
-    page.figure("outcomes", figures.outcomes_figure(evidence.values, families, shown), "Each run, by condition")
+    page.figure(
+        "outcomes", figures.outcomes_figure(evidence.values, families, shown, evidence.titles), "Each run, by condition"
+    )
     page.paragraph("Dots are runs. The bar beside them is their mean, with its interval.")
 
 
@@ -59,7 +71,11 @@ def add_scatter(page: Document, evidence: Evidence) -> None:
         page.section(
             "Reward against Q", "Each mark is a run's champion. “×2” means that two of one condition coincide."
         )
-        page.figure("scatter", figures.scatter_figure(champions, families, reward), "Reward against Q, live Q and z")
+        page.figure(
+            "scatter",
+            figures.scatter_figure(champions, families, reward, evidence.titles),
+            "Reward against Q, live Q and z",
+        )
 
 
 def add_curves(page: Document, evidence: Evidence) -> None:
@@ -106,15 +122,19 @@ def add_runs(page: Document, evidence: Evidence) -> None:
     rows = [
         [
             *(record.get(key) for key in ("condition", "seed", "state", "generations", "genome", "held_out_score")),
-            *(number(record[key]) if key in record else None for key in ("reward", "q", "live_q", "live_z")),
+            None if record.get("exact") else _number(record.get("reward")),
+            *(_number(record.get(key)) for key in ("q", "live_q", "live_z")),
             record.get("connections"),
         ]
         for record in records
     ]
-    page.table(("condition", "seed", "state", "generations", "genome", *OF_CHAMPION.values()), rows)
+    page.table(
+        ("condition", "seed", "state", "generations", "genome", *(evidence.titles[key] for key in OF_CHAMPION)), rows
+    )
 
 
-_ABOUT_CHAMPION = ("state", "genome", "held_out_error", "held_out_episodes", "held_out_engine")
+def _number(value: float | None) -> str | None:
+    return None if value is None else number(value)
 
 
 def _record(condition: str, run: Run, evidence: Evidence) -> dict[str, Any]:
@@ -131,6 +151,7 @@ def _record(condition: str, run: Run, evidence: Evidence) -> dict[str, Any]:
         if score := held_out_score(champion):
             record |= {
                 "held_out_score": score,
+                "exact": score.exact,
                 "held_out_error": score.error,
                 "held_out_episodes": score.episodes,
                 "held_out_engine": champion.held_out_engine,

@@ -6,13 +6,12 @@ from statistics import fmean
 from neatscope.exports.report import figures
 from neatscope.exports.report.document import Document, quoted
 from neatscope.modularity.ranks import SIGNIFICANCE
-from neatscope.studies import inference
-from neatscope.studies.comparisons import TRENDS, Comparison, Question, trends
+from neatscope.studies.comparisons import TRENDS, Comparison, Question, trends, wiring_tests, with_holm
 from neatscope.studies.equal_wiring import Q_STEP
 from neatscope.studies.evidence import Evidence
 from neatscope.studies.grouping import importances_of, map_episodes
 from neatscope.studies.inference import Effect, number
-from neatscope.studies.measures import MEASURES, held_out_score
+from neatscope.studies.measures import held_out_score
 
 _SUBJECT = ("measure", "first", "second", "difference")
 _COLUMNS = (*_SUBJECT, "low", "high", "runs", "p", "corrected_p", "detectable")
@@ -22,7 +21,9 @@ def add_conclusions(page: Document, evidence: Evidence) -> None:
     page.section("Conclusions")
     answers = {Question(one.measure, one.first, one.second): one for one in evidence.comparisons}
     found = [
-        answers[question].conclusion(quoted) if question in answers else _why_untested(question, evidence)
+        answers[question].conclusion(quoted, evidence.titles)
+        if question in answers
+        else _why_untested(question, evidence)
         for question in evidence.questions
     ]
     found += _equal_wiring(evidence)
@@ -38,24 +39,27 @@ def add_conclusions(page: Document, evidence: Evidence) -> None:
 
 def _why_untested(question: Question, evidence: Evidence) -> str:
     first, second = (evidence.values[name][question.measure] for name in (question.first, question.second))
-    subject = f"In {MEASURES[question.measure]}, {quoted(question.first)} and {quoted(question.second)} are not tested"
+    subject = f"{quoted(question.first)} and {quoted(question.second)} are not tested"
     if min(len(first), len(second)) > 1:
         reason = "no run differs from its replicates"
     else:
         reason = f"that needs it from two finished runs of each, and there are {len(first)} and {len(second)}"
     means = f" Their means are {number(fmean(first))} and {number(fmean(second))}." if first and second else ""
-    return f"{subject}, since {reason}.{means}"
+    return f"In {evidence.titles[question.measure]}, {subject}, since {reason}.{means}"
 
 
 def _equal_wiring(evidence: Evidence) -> Iterator[str]:
-    for name, values in evidence.values.items():
-        if effect := inference.against_zero(values["wiring_effect"]):
-            direction = "rises" if effect.size.mean > 0 else "falls"
-            verdict = f"reward {direction} with Q" if effect.p < SIGNIFICANCE else "it is undecided whether Q matters"
-            yield (
-                f"At equal wiring in {quoted(name)}, {verdict}: {Q_STEP} more live Q goes with a change in reward of "
-                f"{effect.size}."
-            )
+    tests = wiring_tests(evidence.values)
+    for name, means in evidence.estimates.items():
+        if (size := means.get("wiring_effect")) is None:
+            continue
+        finding = f"At equal wiring in {quoted(name)}, {Q_STEP} more live Q goes with a change in reward of {size}."
+        if name not in tests:
+            yield f"{finding} That is not tested, since there are no two runs that differ in it."
+        elif (p := tests[name][1]) < SIGNIFICANCE:
+            yield f"{finding} Reward {'rises' if size.mean > 0 else 'falls'} with Q (corrected p {p:.2g})."
+        else:
+            yield f"{finding} It is undecided whether Q matters (corrected p {p:.2g})."
 
 
 def _cautions(evidence: Evidence) -> Iterator[str]:
@@ -102,7 +106,8 @@ def add_tests(page: Document, evidence: Evidence) -> None:
         f"{correction}. Only the corrected p decides; nothing else here is corrected.",
     )
     page.table(
-        (*_SUBJECT, "p", "corrected p", "Hedges' g", "second higher", "rank p", "detectable"), map(_test_cells, tests)
+        (*_SUBJECT, "p", "corrected p", "Hedges' g", "second higher", "rank p", "detectable"),
+        [[evidence.titles[test.measure], *_test_cells(test)] for test in tests],
     )
     page.paragraph(
         "*Hedges' g* is the difference in standard deviations between runs. *Second higher* is the share of pairs of "
@@ -123,7 +128,6 @@ def _test_numbers(test: Comparison) -> tuple[object, ...]:
 
 def _test_cells(test: Comparison) -> list[object]:
     return [
-        MEASURES[test.measure],
         test.first,
         test.second,
         test.effect.size,
@@ -141,20 +145,18 @@ def add_importances(page: Document, evidence: Evidence) -> None:
         return
     lowest, *_, highest = sorted(importances, key=importances.__getitem__)
     rises = trends(evidence.values, importances)
-    corrected = inference.holm([effect.p for effect in rises.values()])
-    numbers = [
-        (measure, lowest, highest, *_effect_numbers(effect, p))
-        for (measure, effect), p in zip(rises.items(), corrected, strict=True)
-    ]
+    numbers = [(key, lowest, highest, *_effect_numbers(*tested)) for key, tested in with_holm(rises).items()]
     page.csv("trends", _COLUMNS, numbers)
     page.section("The modularity reward", "Dots are runs. The bar beside them is their mean, with its interval.")
     page.figure(
-        "importance", figures.importance_figure(evidence.values, importances, TRENDS), "Runs by importance of Q"
+        "importance",
+        figures.importance_figure(evidence.values, importances, {key: evidence.titles[key] for key in TRENDS}),
+        "Runs by importance of Q",
     )
     if len(importances) > 2 and rises:
         page.paragraph(
             f"A straight line through all the runs rises by this much from {quoted(lowest)} to {quoted(highest)}. "
             "That describes the runs, and is not a further test."
         )
-        rows = [(MEASURES[measure], effect.size, number(effect.detectable)) for measure, effect in rises.items()]
+        rows = [(evidence.titles[measure], effect.size, number(effect.detectable)) for measure, effect in rises.items()]
         page.table(("measure", "rise", "detectable"), rows)
