@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+import neatscope
+from neatscope.search.paper import PaperSearch
+from neatscope.search.tuned.search import TunedSearch
 from neatscope.studies.definition import define_study
 from support import ROOT, cli, cli_json
 
@@ -40,6 +43,21 @@ def test_the_commands_run(page):
     for line in "".join(blocks(page, "sh")).splitlines():
         program, *arguments = shlex.split(line)
         assert (program, bool(cli(*arguments).stdout)) == ("neatscope", True)
+
+
+def test_the_fitness_functions_run():
+    problems, script = blocks("functions.md", "python")
+    Path("problems.py").write_text(problems)
+    test_the_commands_run("functions.md")
+    run_script(script)
+    assert neatscope.open_run("xor").best().reward >= 3.99
+
+
+@pytest.mark.parametrize("method", [PaperSearch, TunedSearch])
+def test_each_option_is_documented_with_its_default(method):
+    page = (ROOT / "docs" / "methods.md").read_text()
+    for name, field in method.Options.model_fields.items():
+        assert f"| `{name}` | {field.default:g} | {field.description} |" in page
 
 
 def test_the_example_study_is_valid():

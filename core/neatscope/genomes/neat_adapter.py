@@ -48,7 +48,7 @@ class Connection:
 
 
 class Node(DefaultNodeGene):  # type: ignore[misc]
-    """The same for a neuron. It draws the random numbers that neat-python's would, so that a seed gives the same run."""
+    """The same for a neuron. It draws the random numbers that neat-python's would, so that a seed gives one run."""
 
     time_constant = 1.0  # only continuous-time networks have another
 

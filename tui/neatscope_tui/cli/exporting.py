@@ -44,9 +44,7 @@ def export(
     marks: Annotated[list[str] | None, option("X,Y", "Mark this cell of the map. May be repeated.", "--mark")] = None,
     colour: Annotated[str | None, option("NAME", "What the map shows: reward, z, q, live-q or connections.")] = None,
     colour_range: Annotated[str | None, option("LOW,HIGH", "The ends of the map's colours.", "--range")] = None,
-    kind: Annotated[
-        str | None, option("NAME", "json, python, onnx, graphml, svg, png, gif or csv.", "--format")
-    ] = None,
+    kind: Annotated[str | None, option("NAME", "json, python, onnx, graphml, svg, png, gif, csv.", "--format")] = None,
     out: Annotated[str | None, option("PATH", "A file, or a folder if it ends in a slash.")] = None,
     task: Annotated[str | None, option("TASK", "For a controller file that does not name its task.")] = None,
     force: o.Force = False,
