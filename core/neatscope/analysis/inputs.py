@@ -49,5 +49,5 @@ def describe_inputs(ranked: list[InputEffect]) -> str:
     needed = [one for one in ranked if one.loss == "clear"]
     if not needed:
         return f"None of its {len(ranked)} inputs is clearly needed on its own."
-    foremost = ", ".join(f"{one.name} ({one})" for one in needed[:NAMED_INPUTS])
+    foremost = "; ".join(f"{one.name} ({one})" for one in needed[:NAMED_INPUTS])
     return f"It needs {len(needed)} of its {len(ranked)} inputs. It loses most without {foremost}."

@@ -100,5 +100,5 @@ def describe_lesions(lesions: list[Lesion]) -> str:
     sentence = f"It needs {len(needed)} of its {len(lesions)} modules."
     unusual = [f"Module {one.module} is {one.verdict}." for one in needed if one.rank.side != "within"]
     if needed and not unusual:
-        return f"{sentence} Silencing random neurons costs as much, so this is no evidence of modularity."
+        return f"{sentence} None clearly differs from random neurons, so this is no evidence of modularity."
     return " ".join([sentence, *unusual])

@@ -21,7 +21,7 @@ from neatscope.tasks.score import Score
 from neatscope.tasks.task import COMPILED
 
 COMPILED_EPISODES = 24  # for each alteration that is reported
-REFERENCE_EPISODES = 12  # the same, where episodes are played in Python
+REFERENCE_EPISODES = 6  # the same, where episodes are played in Python
 EPISODES_PER_COMPARISON = 6  # random counterparts are many, so they play one in so many of the episodes
 NEGLIGIBLE_SHARE = 0.02  # of what the network gains over one that ignores its inputs
 

@@ -87,7 +87,7 @@ def _layer(run: Run, colour: str) -> Layer:
     levels = measure_chances(list(run.elites().values()))
     values = _grid(run, {genome: level.z for genome, level in levels.items() if level.z is not None})
     reach = float(np.nanmax(np.abs(values), initial=1.0))
-    return Layer(values, "z of live Q against chance", -reach, reach, "RdBu_r")
+    return Layer(values, "z of live Q (blank where there is none)", -reach, reach, "RdYlBu_r")
 
 
 def _grid(run: Run, by_genome: dict[int, float]) -> Floats:

@@ -13,6 +13,7 @@ PANEL_WIDTH = 3.0  # inches, without its labels
 PANEL_HEIGHT = 2.3
 GAP = 0.95  # inches around a panel, for its labels
 DOTS_PER_INCH = 150
+LONGEST_SIDE = 20_000  # pixels; a study of many conditions has tall figures
 
 
 def panels(rows: int, columns: int, *, gap_across: float = GAP) -> tuple[Figure, Any]:
@@ -37,9 +38,9 @@ def plain(text: str) -> str:
 
 def figure_bytes(figure: Figure, kind: str, dots_per_inch: int = DOTS_PER_INCH) -> bytes:
     """As `png` or `svg`. The same figure gives the same bytes, and an SVG's text can be edited."""
-    data = io.BytesIO()
+    data, density = io.BytesIO(), min(dots_per_inch, LONGEST_SIDE / max(figure.get_size_inches()))
     metadata = {"Date": None} if kind == "svg" else None
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "neatscope"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # A name may be in any script.
-        figure.savefig(data, format=kind, dpi=dots_per_inch, bbox_inches="tight", metadata=metadata)
+        figure.savefig(data, format=kind, dpi=density, bbox_inches="tight", metadata=metadata)
     return data.getvalue()

@@ -8,7 +8,7 @@ from itertools import islice
 from threadpoolctl import threadpool_limits
 
 from neatscope.errors import NeatscopeError
-from neatscope.genomes.network import Network
+from neatscope.modularity.measures import NetworkLike, as_network
 from neatscope.modularity.partition import bisect_graph
 from neatscope.modularity.ranks import TIE, Rank, Side
 from neatscope.modularity.rewiring import rewirings
@@ -43,11 +43,11 @@ class Chance:
         )
 
 
-def against_chance(network: Network, *, live: bool = False, samples: int = SAMPLES, seed: int = 0) -> Chance:
+def against_chance(network: NetworkLike, *, live: bool = False, samples: int = SAMPLES, seed: int = 0) -> Chance:
     """Q, or live Q, against its spread over rewirings that keep every node's in- and out-degree."""
     if samples < 2:
         raise NeatscopeError(f"a spread needs at least 2 samples (got {samples})")
-    wiring = network.wiring
+    wiring = as_network(network).wiring
     edges = wiring.live_edges if live else wiring.edges
     shuffled = rewirings(wiring, edges, random.Random(seed))
     with threadpool_limits(1, "blas"):  # On matrices this small, more threads only spin.

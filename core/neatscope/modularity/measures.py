@@ -3,7 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
+from typing import Protocol, TypeAlias
 
+from neatscope.errors import NeatscopeError
 from neatscope.genomes.network import Link, Network
 from neatscope.modularity.partition import Partition, bisect_graph
 
@@ -11,30 +14,51 @@ LOUVAIN_RESTARTS = 8
 REMEMBERED = 4096  # graphs
 
 
+class HasNetwork(Protocol):
+    """An elite, for one."""
+
+    @property
+    def network(self) -> Network: ...
+
+
+NetworkLike: TypeAlias = Network | HasNetwork | str | Path  # The last two name a controller file.
+
+
+def as_network(subject: NetworkLike) -> Network:
+    if isinstance(subject, str | Path):
+        from neatscope.genomes.controller_file import load_controller
+
+        return load_controller(subject)
+    network = getattr(subject, "network", subject)
+    if not isinstance(network, Network):
+        raise NeatscopeError(f"give a network, an elite or a controller file, and not a {type(subject).__name__}")
+    return network
+
+
 @lru_cache(maxsize=REMEMBERED)
 def _cached(edges: tuple[Link, ...]) -> Partition:
     return bisect_graph(edges)
 
 
-def partition(network: Network) -> Partition:
+def partition(network: NetworkLike) -> Partition:
     """The paper's measure: all enabled connections, dead ends included."""
-    return _cached(network.wiring.edges)
+    return _cached(as_network(network).wiring.edges)
 
 
-def live_partition(network: Network) -> Partition:
+def live_partition(network: NetworkLike) -> Partition:
     """Only the connections on a path from an input to an output."""
-    return _cached(network.wiring.live_edges)
+    return _cached(as_network(network).wiring.live_edges)
 
 
-def weighted_partition(network: Network) -> Partition:
+def weighted_partition(network: NetworkLike) -> Partition:
     """Each enabled connection counts by its absolute weight."""
-    strengths = {link: abs(weight) for link, weight in network.weighted_edges().items() if weight}
+    strengths = {link: abs(weight) for link, weight in as_network(network).weighted_edges().items() if weight}
     return bisect_graph(list(strengths), list(strengths.values()))
 
 
-def optimised_partition(network: Network) -> Partition:
+def optimised_partition(network: NetworkLike) -> Partition:
     """The best of the paper's partition and several of Louvain's."""
-    return optimise(network.wiring.edges)
+    return optimise(as_network(network).wiring.edges)
 
 
 @lru_cache(maxsize=REMEMBERED)

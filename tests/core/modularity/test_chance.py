@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import neatscope
 from neatscope.modularity.ranks import CONTROLS, Rank
 from neatscope.modularity.rewiring import rewirings
-from support import build, random_network
+from support import CONTROLLERS, build, random_network
 
 LAYERS = (range(-1, -9, -1), range(10, 16), range(20, 25), range(3))
 
@@ -81,6 +81,14 @@ def test_every_wiring_with_the_same_degrees_is_equally_likely(recurrent):
 def test_random_networks_are_seldom_called_unlike_chance():
     verdicts = Counter(neatscope.against_chance(layered(0.5, seed), samples=39).verdict for seed in range(120))
     assert 1 <= 120 - verdicts["as modular as chance"] <= 13
+
+
+def test_an_elite_or_a_file_stands_for_its_network(stored):
+    elite, file = neatscope.open_run("tuned").best(), CONTROLLERS / "graphs" / "graph-03.json"
+    assert neatscope.against_chance(elite) == neatscope.against_chance(elite.network)
+    assert neatscope.live_partition(str(file)) == neatscope.live_partition(neatscope.load_controller(file))
+    with pytest.raises(neatscope.NeatscopeError, match="not a Run"):
+        neatscope.partition(neatscope.open_run("tuned"))
 
 
 def test_a_rank_fires_at_its_stated_rate_and_never_on_ties():

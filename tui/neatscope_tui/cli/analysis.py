@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from neatscope.analysis.controller import Controller
 
 LISTED = 10  # inputs or links; --json has them all
-NAMED = 4  # of a module's inputs or outputs
+NAMED = 3  # of a module's inputs or outputs
 WIDEST = 110  # columns of a sentence
 
 commands = typer.Typer()
@@ -149,4 +149,4 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
 
 def _some(names: list[str]) -> str:
     more = f" and {len(names) - NAMED} more" if len(names) > NAMED else ""
-    return ", ".join(names[:NAMED]) + more or "-"
+    return "; ".join(names[:NAMED]) + more or "-"
