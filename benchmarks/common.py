@@ -16,7 +16,8 @@ from neatscope.engines.compiled.player import play
 
 
 def networks_of(task):
-    files = support.controllers(task.name) + (support.controllers("evolved") if task.name == "walker" else [])
+    body = task.simulator.name
+    files = support.controllers(body) + (support.controllers("evolved") if body == "walker" else [])
     return [load_controller(file) for file in files]
 
 
@@ -25,13 +26,12 @@ def bare_gymnasium_rate(task, networks, episodes):
     env, steps, started = gymnasium.make(task.env_id, disable_env_checker=True), 0, time.process_time()
     for network in networks:
         policy = Policy(network, task)
-        activate = policy.net.activate
+        activate, to_action = policy.net.activate, task.actions
         for seed in range(episodes):
             policy.reset()
             observation, over = env.reset(seed=seed)[0], False
             while not over:
-                outputs = activate(observation.tolist())
-                action = outputs.index(max(outputs)) if task.choices else outputs
+                action = to_action(activate(observation.tolist()))
                 observation, _, terminated, truncated, _ = env.step(action)
                 over, steps = terminated or truncated, steps + 1
     return steps / (time.process_time() - started)

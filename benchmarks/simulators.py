@@ -1,4 +1,7 @@
-"""Steps per CPU second on evolved controllers: Gymnasium + neat-python, EnvPool, and neatscope."""
+"""CPU time for a step with evolved controllers: Gymnasium + neat-python, EnvPool, and neatscope.
+
+`python benchmarks/simulators.py [TASK...]`
+"""
 
 import sys
 import time
@@ -7,10 +10,9 @@ import envpool
 import numpy as np
 
 from common import bare_compiled_rate, bare_gymnasium_rate, networks_of
-from neatscope import Policy
-from neatscope.tasks.task import TASKS
+from neatscope import Policy, find_task
 
-EPISODES = {"walker": (2, 100), "lander": (30, 1500), "acrobot": (100, 30_000)}  # Gymnasium's and ours
+EPISODES = {"walker": (2, 100), "hardcore": (4, 200), "lander": (30, 1500), "acrobot": (100, 30_000)}  # theirs, ours
 POOL_STEPS = 60_000
 
 
@@ -28,8 +30,8 @@ def envpool_rate(task, networks):
 
 
 print(f"{'µs per step':12}{'Gymnasium':>10}{'EnvPool':>10}{'neatscope':>10}{'× Gymnasium':>13}{'× EnvPool':>11}")
-for name in sys.argv[1:] or TASKS:
-    task, (few, many) = TASKS[name], EPISODES[name]
+for name in sys.argv[1:] or EPISODES:
+    task, (few, many) = find_task(name), EPISODES[name]
     networks = networks_of(task)
     slow = bare_gymnasium_rate(task, networks, few)
     peer = envpool_rate(task, networks)

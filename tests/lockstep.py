@@ -62,7 +62,7 @@ class Twins:
         state, bodies, local = self.box2d_state(), self.bodies, self.shapes["vertices"][: len(self.bodies)]
         bodies["position"], bodies["velocity"] = ([tuple(row) for row in part] for part in np.hsplit(state, 2))
         x, y, angle = state[:, :3].T
-        bodies["sin"], bodies["cos"] = np.sin(angle), np.cos(angle)
+        bodies["rotation"]["sin"], bodies["rotation"]["cos"] = np.sin(angle), np.cos(angle)
         vertices = (x + 1j * y)[:, None] + (local["x"] + 1j * local["y"]) * np.exp(1j * angle)[:, None]
         bodies["vertices"]["x"], bodies["vertices"]["y"] = vertices.real, vertices.imag
 

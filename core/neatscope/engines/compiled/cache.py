@@ -7,14 +7,20 @@ import sys
 import time
 from contextlib import suppress
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryFile
 
+import numba
 import platformdirs
-from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
+from numba.core.registry import cpu_target
 
 UNUSED_SECONDS = 30 * 24 * 3600  # after which the folder of another installation is deleted
 DIGEST_LENGTH = 8  # of each half of a folder's name
+
+
+def target_cpu() -> str:
+    """The system, the model and the features of the CPU that Numba compiles for."""
+    return ",".join(cpu_target.target_context.codegen().magic_tuple())
 
 
 @cache
@@ -24,18 +30,17 @@ def cache_folder() -> Path | None:
     Its name covers all the compiled sources, since Numba only watches an entry point's own file.
     """
     package = Path(__file__).parents[2]
-    target = [os.environ.get(name) for name in ("NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES")]
-    installation = _digest(package, sys.version, get_host_cpu_name(), get_host_cpu_features().flatten(), target)
+    installation = _digest(package, sys.version, target_cpu())
     sources = [*sorted(Path(__file__).parent.rglob("*.py")), package / "tasks" / "efforts.py"]
-    code = _digest(version("numba"), [source.read_bytes() for source in sources])
+    code = _digest(numba.__version__, [source.read_bytes() for source in sources])
 
     numba_root = os.environ.get("NUMBA_CACHE_DIR")
     root = Path(numba_root, "neatscope") if numba_root else platformdirs.user_cache_path("neatscope")
     folder = root / (installation + code)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / "last-used").write_bytes(b"")
-        folder.touch()
+        TemporaryFile(dir=folder).close()
+        folder.touch()  # which marks it as used
     except OSError:
         return None
     _prune(folder)

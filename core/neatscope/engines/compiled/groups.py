@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neatscope.engines.compiled.activations import activation
-from neatscope.engines.compiled.jit import Array, Record, allocate, array_at, kernel, round_up, struct
+from neatscope.engines.compiled.jit import Array, Record, allocate, array_at, inlined, kernel, round_up, struct
 from neatscope.engines.compiled.lane_math import all_lanes, where
 from neatscope.engines.compiled.lanes import lanes, wide
 from neatscope.engines.compiled.networks import (
@@ -43,6 +43,7 @@ GROUP = struct(
     kinds=(np.uint8, WIDTH),  # the activations that occur in it
     kind_count=np.uint32,
     source_count=np.uint32,
+    ends_layer=np.bool_,  # whether the next group may depend on it
 )
 RESULT = struct(place=np.uint32, slot=np.uint32)  # a value that is copied from the work array after a step
 SPAN = struct(
@@ -93,7 +94,8 @@ def plan_groups(wiring: Wiring) -> GroupPlan:
         return _NO_GROUPS
     slots, link_counts = neurons["slot"], neurons["link_count"].astype(np.intp)
     inputs, slot_count = len(wiring.inputs), len(wiring.inputs) + len(wiring.neurons)
-    members = _form_groups(neurons, link_sources, slot_count, wiring.recurrent)
+    layers = _form_layers(neurons, link_sources, slot_count, wiring.recurrent)
+    members = [layer[start : start + WIDTH] for layer in layers for start in range(0, len(layer), WIDTH)]
     seats = np.zeros(len(neurons), np.intp)  # WIDTH * group + lane
     for group, indices in enumerate(members):
         seats[indices] = range(WIDTH * group, WIDTH * group + len(indices))
@@ -109,11 +111,12 @@ def plan_groups(wiring: Wiring) -> GroupPlan:
     sources, source_counts, cells = _lay_out_columns(seats, link_counts, places[link_sources], len(members))
     groups = _describe_groups(neurons, members)
     groups["source_count"] = source_counts
+    groups["ends_layer"] = [start + WIDTH >= len(layer) for layer in layers for start in range(0, len(layer), WIDTH)]
     return GroupPlan(groups, sources, results, slots_read, cells)
 
 
-def _form_groups(neurons: Array, link_sources: Array, slot_count: int, recurrent: bool) -> list[list[int]]:
-    """The positions of each group's neurons. A neuron's depth is its longest path from an input."""
+def _form_layers(neurons: Array, link_sources: Array, slot_count: int, recurrent: bool) -> list[list[int]]:
+    """The positions of the neurons at each depth, by activation. A depth is the longest path from an input."""
     depths, sources, first_link = [0] * slot_count, link_sources.tolist(), 0
     keys = []
     for index, (slot, link_count, kind, _) in enumerate(neurons.tolist()):
@@ -121,8 +124,7 @@ def _form_groups(neurons: Array, link_sources: Array, slot_count: int, recurrent
             depths[slot] = 1 + max(map(depths.__getitem__, sources[first_link : first_link + link_count]), default=0)
         first_link += link_count
         keys.append((depths[slot], kind, index))
-    layers = [[index for _, _, index in layer] for _, layer in groupby(sorted(keys), lambda key: key[0])]
-    return [layer[start : start + WIDTH] for layer in layers for start in range(0, len(layer), WIDTH)]
+    return [[index for _, _, index in layer] for _, layer in groupby(sorted(keys), lambda key: key[0])]
 
 
 def _lay_out_columns(seats: Array, link_counts: Array, link_places: Array, group_count: int) -> tuple[Array, ...]:
@@ -189,27 +191,44 @@ def activate_groups(programs: GroupPrograms, span: Record, values: Array, work: 
     """One step of a network whose inputs are in `values`. False, with `values` unchanged, if float32 will not do."""
     for slot in range(span.slots_read):
         work[slot] = values[slot]
-    group_results = array_at(work.ctypes.data, len(work) // WIDTH, COLUMN)[(span.slots_read + WIDTH - 1) // WIDTH :]
+    totals = array_at(work.ctypes.data, len(work) // WIDTH, COLUMN)[(span.slots_read + WIDTH - 1) // WIDTH :]
+    groups = programs.groups[span.first_group : span.first_group + span.group_count]
     sources, columns = programs.sources[span.first_source :], programs.columns[span.first_column :]
-    for index in range(span.group_count):
-        group = programs.groups[span.first_group + index]
-        bias, response, weights = lanes(columns[0]).value, lanes(columns[1]).value, columns[2:]
-        sum_0 = sum_1 = sum_2 = sum_3 = lanes(group.scales).value * 0.0
-        for quarter in range(group.source_count // PARTIAL_SUMS):
-            k = PARTIAL_SUMS * quarter
-            sum_0 += lanes(weights[k]).value * work[sources[k]]
-            sum_1 += lanes(weights[k + 1]).value * work[sources[k + 1]]
-            sum_2 += lanes(weights[k + 2]).value * work[sources[k + 2]]
-            sum_3 += lanes(weights[k + 3]).value * work[sources[k + 3]]
-        sources, columns = sources[group.source_count :], weights[group.source_count :]
+    layer_start, safe = 0, True
+    for index in range(len(groups)):
+        _sum_links(groups[index], columns, sources, work, totals[index])
+        sources, columns = sources[groups[index].source_count :], columns[2 + groups[index].source_count :]
+        if groups[index].ends_layer:  # Activations are slow chains, which the CPU can overlap if they come together.
+            for member in range(layer_start, index + 1):
+                safe &= _apply_activations(groups[member], totals[member])
+            layer_start = index + 1
+    if safe:
+        for result in programs.results[span.first_result : span.first_result + span.result_count]:
+            values[result.slot] = work[result.place]
+    return safe
 
-        z = bias + (response * lanes(group.scales).value) * ((sum_0 + sum_1) + (sum_2 + sum_3))
-        result = z
-        for k in range(group.kind_count):
-            result = where(lanes(group.activations).value == group.kinds[k], activation(group.kinds[k], z), result)
-        if not all_lanes(abs(z) + abs(result) < SAFE_SIZE):
-            return False
-        lanes(group_results[index]).value = result
-    for result_index in range(span.first_result, span.first_result + span.result_count):
-        values[programs.results[result_index].slot] = work[programs.results[result_index].place]
-    return True
+
+@inlined
+def _sum_links(group: Record, columns: Array, sources: Array, work: Array, total: Record) -> None:
+    bias, response, weights, scale = lanes(columns[0]), lanes(columns[1]), columns[2:], lanes(group.scales).value
+    sum_0 = sum_1 = sum_2 = sum_3 = scale * 0.0
+    for quarter in range(group.source_count // PARTIAL_SUMS):
+        k = PARTIAL_SUMS * quarter
+        sum_0 += lanes(weights[k]).value * work[sources[k]]
+        sum_1 += lanes(weights[k + 1]).value * work[sources[k + 1]]
+        sum_2 += lanes(weights[k + 2]).value * work[sources[k + 2]]
+        sum_3 += lanes(weights[k + 3]).value * work[sources[k + 3]]
+    lanes(total).value = bias.value + (response.value * scale) * ((sum_0 + sum_1) + (sum_2 + sum_3))
+
+
+@inlined
+def _apply_activations(group: Record, total: Record) -> bool:
+    """In place. Returns whether all the numbers are of a safe size."""
+    z = result = lanes(total).value
+    for k in range(group.kind_count):
+        # Of `result` and not of `z`, or LLVM would compute every activation before the loop.
+        kind = group.kinds[k]
+        result = where(lanes(group.activations).value == kind, activation(kind, result), result)
+    lanes(total).value = result
+    safe: bool = all_lanes(abs(z) + abs(result) < SAFE_SIZE)
+    return safe

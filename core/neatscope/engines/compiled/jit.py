@@ -1,4 +1,4 @@
-"""How compiled code is declared. Numba's private names for caching are used only here."""
+"""How compiled code is declared. Numba's private names for caching are used only here and in `cache`."""
 
 from collections.abc import Callable
 from contextlib import suppress

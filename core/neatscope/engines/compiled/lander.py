@@ -149,8 +149,8 @@ def _set_throttles(flight: Record, port: Record, continuous: bool) -> float:
 @inlined
 def _fire(hull: Record, shape: Record, flight: Record, direction: float, generator: Record) -> None:
     """An engine's nozzle is jittered in each step, and its impulse points back along the nozzle's offset."""
-    sin, cos = hull.sin, hull.cos
-    x, y = origin(hull.position, sin, cos, shape)
+    sin, cos = hull.rotation.sin, hull.rotation.cos
+    x, y = origin(hull.position, hull.rotation, shape)
     along, across = uniform(generator, -1.0, 1.0) / PIXELS, uniform(generator, -1.0, 1.0) / PIXELS
 
     down, power = 4 / PIXELS + 2 * along, MAIN_POWER * flight.main_throttle
@@ -167,7 +167,7 @@ def _fire(hull: Record, shape: Record, flight: Record, direction: float, generat
 def _observe(world: Record, flight: Record, model: Record, port: Record) -> None:
     """The observation, the reward and the end, with Gymnasium's own factors."""
     hull, seen = world.bodies[0], port.observation
-    x, y = origin(hull.position, hull.sin, hull.cos, model.shapes[0])
+    x, y = origin(hull.position, hull.rotation, model.shapes[0])
     seen[0] = x = (x - WIDTH / 2) / (WIDTH / 2)
     seen[1] = y = (y - (PAD_LEVEL + LEG_DOWN)) / (HEIGHT / 2)
     seen[2] = vx = hull.velocity.x * (WIDTH / 2 / FPS)

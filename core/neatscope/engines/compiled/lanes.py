@@ -97,6 +97,22 @@ def clear(typing: Any, record: Any) -> Any:
     return types.none(record), generate
 
 
+@intrinsic
+def add_into(typing: Any, totals: Any, terms: Any) -> Any:
+    """`totals += terms` in a few instructions, for two array fields of one length. The terms may be less precise."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        places = []
+        for kind, array in zip(signature.args, args, strict=True):
+            vector = ir.VectorType(context.get_data_type(kind.dtype), kind.shape[0])
+            places.append(builder.bitcast(context.make_array(kind)(context, builder, array).data, vector.as_pointer()))
+        before, term = (builder.load(place, align=1) for place in places)
+        term = term if terms.dtype == totals.dtype else builder.fpext(term, before.type)
+        builder.store(builder.fadd(before, term), places[0], align=1)
+
+    return types.none(totals, terms), generate
+
+
 def common_type(*kinds: Any) -> Any:
     """Lanes if any operand is, else the first operand's type: literals never widen a float32."""
     return next((kind for kind in kinds if isinstance(kind, Lanes)), kinds[0])

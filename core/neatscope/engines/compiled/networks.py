@@ -88,18 +88,17 @@ def assemble(networks: Sequence[Network]) -> Programs:
 @inlined
 def activate(programs: Programs, span: Record, values: Array, pending: Array) -> bool:
     """One step of a network whose inputs are already in `values`. False where neat-python raises OverflowError."""
-    neurons = programs.neurons[span.first_neuron : span.first_neuron + span.neuron_count]
-    sources, numbers = programs.sources[span.first_source :], programs.numbers[span.first_number :]
-    # These are unsigned, which spares each look-up a test for a negative index.
-    source, number = np.uint64(0), np.uint64(0)
-    for index in range(len(neurons)):
-        neuron = neurons[index]
+    neurons, sources, numbers = programs.neurons, programs.sources, programs.numbers
+    # All places are unsigned, which spares each look-up a test for a negative index.
+    source, number = span.first_source, span.first_number
+    for index in range(span.neuron_count):
+        neuron = neurons[span.first_neuron + index]
         bias, response, weight = numbers[number], numbers[number + np.uint64(1)], number + np.uint64(2)
         count = np.uint64(neuron.link_count)
         if neuron.aggregation == SUM:
             total = 0.0
             for link in range(count):
-                total += values[sources[source + np.uint64(link)]] * numbers[weight + np.uint64(link)]
+                total += values[sources[source + link]] * numbers[weight + link]
         else:
             total = _aggregate(neuron.aggregation, values, sources[source : source + count], numbers[weight:])
         source, number = source + count, weight + count
@@ -116,8 +115,8 @@ def activate(programs: Programs, span: Record, values: Array, pending: Array) ->
         else:
             values[neuron.slot] = value
     if span.recurrent:
-        for index in range(len(neurons)):
-            values[neurons[index].slot] = pending[index]
+        for index in range(span.neuron_count):
+            values[neurons[span.first_neuron + index].slot] = pending[index]
     return True
 
 

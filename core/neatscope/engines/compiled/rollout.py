@@ -16,19 +16,20 @@ from neatscope.engines.compiled.jit import (
     struct,
 )
 from neatscope.engines.compiled.lane_math import clamp
-from neatscope.engines.compiled.lanes import clear
+from neatscope.engines.compiled.lanes import add_into, clear
 from neatscope.engines.compiled.networks import Programs, activate
 from neatscope.engines.compiled.seeding import seed_generator
 from neatscope.engines.compiled.simulator import MAX_INPUTS, MAX_OUTPUTS
 
 # An episode's sums stay with its world until it ends, so that threads never write near each other.
 TOTALS = struct(
+    observations=(float, MAX_INPUTS),
+    efforts=(float, MAX_OUTPUTS),
+    reward=float,  # NaN once the network has failed
+    steps=np.int64,
     job=np.uint32,
     network=np.uint32,
-    steps=np.int64,
-    reward=float,  # NaN once the network has failed
-    efforts=(float, MAX_OUTPUTS),
-    observations=(float, MAX_INPUTS),
+    in_groups=np.bool_,
 )
 
 
@@ -71,7 +72,7 @@ def play_ticks(
     for _ in range(ticks):
         for world in order[: pool.active[0]]:
             _act(programs, groups, jobs, pool, world)
-        _start_episodes(jobs, pool)
+        _start_episodes(groups, jobs, pool)
         if pool.active[0] == 0:
             return True
         call_address(step, (state, np.intp(pool.ports.ctypes.data), np.intp(order.ctypes.data), pool.active[0]))
@@ -85,13 +86,14 @@ def play_ticks(
 
 
 @inlined
-def _start_episodes(jobs: Jobs, pool: Pool) -> None:
+def _start_episodes(groups: GroupPrograms, jobs: Jobs, pool: Pool) -> None:
     while pool.active[0] < len(pool.order) and jobs.taken[0] < len(jobs.seeds):
         job, world = fetch_and_increment(jobs.taken), pool.order[pool.active[0]]
         if job < len(jobs.seeds):  # Another thread may have taken the last.
             totals, port = pool.totals[world], pool.ports[world]
             clear(totals)
             totals.job, totals.network = job, jobs.networks[job]
+            totals.in_groups = groups.spans[totals.network].group_count > 0
             for slot in range(pool.values.shape[1]):
                 pool.values[world, slot] = 0.0
             seed_generator(port.generator, jobs.seeds[job])
@@ -105,14 +107,13 @@ def _act(programs: Programs, groups: GroupPrograms, jobs: Jobs, pool: Pool, worl
     inputs, outputs = jobs.observations.shape[1], jobs.efforts.shape[1]
     for i in range(inputs):
         values[i] = port.observation[i]
-    span = groups.spans[totals.network]
-    in_groups = span.group_count > 0 and activate_groups(groups, span, values, pool.work)
-    if not (in_groups or activate(programs, programs.spans[totals.network], values, pool.pending)):
+    done = totals.in_groups and activate_groups(groups, groups.spans[totals.network], values, pool.work)
+    if not (done or activate(programs, programs.spans[totals.network], values, pool.pending)):
         totals.reward = math.nan
 
     low, high = jobs.output_low, jobs.output_high
-    for i in range(outputs):
-        output = values[inputs + i]
+    for i in range(MAX_OUTPUTS):  # A fixed count is faster.
+        output = values[np.uint64(inputs + i)] if i < outputs else 0.0
         if not math.isfinite(output):
             output, totals.reward = 0.0, math.nan
         if low != -1.0 or high != 1.0:
@@ -128,10 +129,8 @@ def _add_step(jobs: Jobs, totals: Record, port: Record) -> bool:
         return False
     totals.steps += 1
     totals.reward += port.reward
-    for i in range(jobs.observations.shape[1]):
-        totals.observations[i] += port.observation[i]
-    for i in range(jobs.efforts.shape[1]):
-        totals.efforts[i] += port.effort[i]
+    add_into(totals.observations, port.observation)
+    add_into(totals.efforts, port.effort)
     return port.terminated or totals.steps >= jobs.step_limit or math.isnan(totals.reward)
 
 

@@ -14,14 +14,14 @@ MAX_OUTPUTS = 4
 
 # Where a world meets whatever drives it.
 PORT = struct(
-    # The driver sets these.
-    action=(float, MAX_OUTPUTS),  # for discrete actions, the one with the highest number is taken
-    restart=np.bool_,  # in place of a step, begin an episode and give its first observation
     # The simulator sets these.
-    terminated=np.bool_,
-    reward=float,
-    effort=(float, MAX_OUTPUTS),  # how hard each output worked; see `tasks.episodes.Episodes`
     observation=(np.float32, MAX_INPUTS),
+    effort=(float, MAX_OUTPUTS),  # how hard each output worked; see `tasks.episodes.Episodes`
+    reward=float,
+    terminated=np.bool_,
+    # The driver sets these.
+    restart=np.bool_,  # in place of a step, begin an episode and give its first observation
+    action=(float, MAX_OUTPUTS),  # for discrete actions, the one with the highest number is taken
     # The driver seeds it, and the simulator draws the numbers that Gymnasium would.
     generator=GENERATOR,
 )

@@ -108,7 +108,7 @@ def _observe(state: Record, index: int, port: Record) -> None:
     """The observation, the reward and the end, with Gymnasium's own factors."""
     world, model, seen = state.physics.worlds[index], state.physics.model, port.observation
     hull = world.bodies[0]
-    x, y = origin(hull.position, hull.sin, hull.cos, model.shapes[0])
+    x, y = origin(hull.position, hull.rotation, model.shapes[0])
     seen[0] = hull.position.angle
     seen[1] = hull.velocity.angular * (2.0 / FPS)
     seen[2] = hull.velocity.x * (0.3 * 600 / PIXELS / FPS)
@@ -137,10 +137,11 @@ def _cast_rays(world: Record, model: Record, rays: Record, x: Real, y: Real) -> 
     """One ray in each lane, from (x, y). They all point down, and none points left."""
     nearest = rays.x * ZERO + ONE
     first, end = edges_between(model, x, x + F32(RAY_LENGTH))
+    start = world.ground[min(first, end - 1)]
+    side_2 = rays.x * (start.y1 - y) - rays.y * (start.x1 - x)
     for index in range(first, end):
         # A ray's line crosses an edge if the edge's ends lie on its two sides.
-        edge = world.ground[index]
-        side_1 = rays.x * (edge.y1 - y) - rays.y * (edge.x1 - x)
+        edge, side_1 = world.ground[index], side_2
         side_2 = rays.x * (edge.y2 - y) - rays.y * (edge.x2 - x)
         reach = (edge.nx * (edge.x1 - x) + edge.ny * (edge.y1 - y)) / (rays.x * edge.nx + rays.y * edge.ny)
         nearest = where((side_1 * side_2 <= ZERO) & (reach >= ZERO) & (reach < nearest), reach, nearest)

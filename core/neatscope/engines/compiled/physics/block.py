@@ -6,8 +6,9 @@ body holds the k-th newest touching contact of that body in every world.
 
 import numpy as np
 
+from neatscope.engines.compiled.cache import target_cpu
 from neatscope.engines.compiled.jit import Array, Record, inlined, kernel, struct
-from neatscope.engines.compiled.lane_math import any_lane, where
+from neatscope.engines.compiled.lane_math import any_lane, sincos, where
 from neatscope.engines.compiled.lanes import clear, lanes, put, take, wide
 from neatscope.engines.compiled.physics.bodies import integrate
 from neatscope.engines.compiled.physics.contact_solver import (
@@ -36,6 +37,7 @@ from neatscope.engines.compiled.physics.layout import (
     MOTOR,
     ONE,
     POSITION,
+    ROTATION,
     TIME_STEP,
     VELOCITY,
     VELOCITY_ITERATIONS,
@@ -43,13 +45,13 @@ from neatscope.engines.compiled.physics.layout import (
 )
 from neatscope.engines.compiled.physics.schedule import SCHEDULE, schedule_positions, schedule_velocities
 
-LANES = 32
+LANES = 32 if "+avx512f" in target_cpu() else 16  # Two registers wide is fastest. Results do not depend on it.
 BAUMGARTE = F32(0.2)  # the share of an overlap that one position iteration removes
 ALLOWED_OVERLAP = F32(3) * LINEAR_SLOP
 
 LAYER = struct(constraint=CONTACT_CONSTRAINT, manifold=MANIFOLD, impulses=IMPULSES)
 BLOCK = struct(
-    bodies=(wide(struct(position=POSITION, velocity=VELOCITY), LANES), MAX_BODIES),
+    bodies=(wide(struct(position=POSITION, rotation=ROTATION, velocity=VELOCITY), LANES), MAX_BODIES),
     joints=(wide(struct(constraint=JOINT_CONSTRAINT, joint=JOINT, motor=MOTOR), LANES), MAX_JOINTS),
     layers=(wide(LAYER, LANES), (MAX_BODIES, MAX_TOUCHING)),
     status=wide(struct("unsolved"), LANES),  # 1 while a world needs more position iterations
@@ -93,6 +95,9 @@ def load(block: Record, worlds: Array, chosen: Array, model: Record) -> None:
 
 @kernel
 def store(block: Record, worlds: Array, chosen: Array, model: Record) -> None:
+    for b in range(model.body_count):
+        moved = lanes(block.bodies[b])
+        moved.rotation.sin, moved.rotation.cos = sincos(moved.position.angle)
     for lane in range(len(chosen)):
         world = worlds[chosen[lane]]
         world.position_solved = block.status.unsolved[lane] == ZERO
@@ -101,6 +106,7 @@ def store(block: Record, worlds: Array, chosen: Array, model: Record) -> None:
         for b in range(model.body_count):
             body = world.bodies[b]
             take(block.bodies[b].position, lane, body.position)
+            take(block.bodies[b].rotation, lane, body.rotation)
             take(block.bodies[b].velocity, lane, body.velocity)
             for k in range(body.touching_count):
                 take(block.layers[b, k].impulses, lane, body.contacts[body.touching[k]].impulses)

@@ -18,10 +18,15 @@ def set_position(position: Record, source: Record) -> None:
 
 @inlined
 def synchronize_transform(body: Record, shape: Record) -> None:
-    """Brings the body's sine, cosine and vertices up to date with its position."""
-    body.sin, body.cos = sincos(body.position.angle)
+    """Brings the body's rotation and vertices up to date with its position."""
+    body.rotation.sin, body.rotation.cos = sincos(body.position.angle)
+    synchronize_vertices(body, shape)
+
+
+@inlined
+def synchronize_vertices(body: Record, shape: Record) -> None:
     local, vertices = lanes(shape.vertices), lanes(body.vertices)
-    x, y = rotate(body.sin, body.cos, local.x, local.y)
+    x, y = rotate(body.rotation.sin, body.rotation.cos, local.x, local.y)
     vertices.x, vertices.y = x + body.position.x, y + body.position.y
 
 
@@ -29,15 +34,15 @@ def synchronize_transform(body: Record, shape: Record) -> None:
 def begin_sweep(body: Record) -> None:
     """A sweep is the straight, evenly turning motion from `body.start` to `body.position`."""
     set_position(body.start, body.position)
-    body.start_sin, body.start_cos = body.sin, body.cos
+    body.start_rotation.sin, body.start_rotation.cos = body.rotation.sin, body.rotation.cos
     start, vertices = lanes(body.start_vertices), lanes(body.vertices)
     start.x, start.y = vertices.x, vertices.y
 
 
 @inlined
-def origin(position: Record, sin: Real, cos: Real, shape: Record) -> tuple[Real, Real]:
+def origin(position: Record, rotation: Record, shape: Record) -> tuple[Real, Real]:
     """What Gymnasium reads as `body.position`; it is not the centre of mass."""
-    x, y = rotate(sin, cos, shape.local_centre.x, shape.local_centre.y)
+    x, y = rotate(rotation.sin, rotation.cos, shape.local_centre.x, shape.local_centre.y)
     return position.x - x, position.y - y
 
 

@@ -16,7 +16,7 @@ AABB_MULTIPLIER = F32(2)  # an AABB also reaches this many steps of motion ahead
 
 
 @inlined
-def aabbs_overlap(aabb: Record, fixture: Record) -> bool:
+def _aabbs_overlap(aabb: Record, fixture: Record) -> bool:
     margin = POLYGON_RADIUS + AABB_EXTENSION
     overlap: bool = (
         (aabb.left <= fixture.x2 + margin)
@@ -25,6 +25,17 @@ def aabbs_overlap(aabb: Record, fixture: Record) -> bool:
         & (aabb.top >= fixture.bottom - margin)
     )
     return overlap
+
+
+@inlined
+def _lacks_contact(body: Record, fixture: int) -> bool:
+    lacks: bool = body.has_contact[fixture >> 3] & (1 << (fixture & 7)) == 0
+    return lacks
+
+
+@inlined
+def _toggle_contact(body: Record, fixture: int, wanted: bool) -> None:
+    body.has_contact[fixture >> 3] ^= wanted << (fixture & 7)
 
 
 @inlined
@@ -44,8 +55,8 @@ def synchronize_aabb(world: Record, body: Record, shape: Record, model: Record) 
 def move_aabb(world: Record, body: Record, shape: Record, model: Record) -> None:
     """Fits a new AABB around the body's sweep, and makes a contact with each fixture that it newly meets."""
     start, end, aabb = lanes(body.start_vertices), lanes(body.vertices), body.aabb
-    x0, y0 = origin(body.start, body.start_sin, body.start_cos, shape)
-    x1, y1 = origin(body.position, body.sin, body.cos, shape)
+    x0, y0 = origin(body.start, body.start_rotation, shape)
+    x1, y1 = origin(body.position, body.rotation, shape)
     ahead_x, ahead_y = AABB_MULTIPLIER * (x1 - x0), AABB_MULTIPLIER * (y1 - y0)
     aabb.left = least(smaller(start.x, end.x)) - POLYGON_RADIUS - AABB_EXTENSION + smaller(ahead_x, ZERO)
     aabb.right = greatest(larger(start.x, end.x)) + POLYGON_RADIUS + AABB_EXTENSION + larger(ahead_x, ZERO)
@@ -61,6 +72,21 @@ def move_aabb(world: Record, body: Record, shape: Record, model: Record) -> None
             clear(spare)
             spare.fixture, spare.enabled = fixture, True
             has_room = body.contact_count < MAX_CONTACTS - 1
-            is_new = aabbs_overlap(aabb, world.ground[fixture]) & (body.has_contact[fixture] == 0) & has_room
-            body.has_contact[fixture] |= is_new
+            is_new = _aabbs_overlap(aabb, world.ground[fixture]) & _lacks_contact(body, fixture) & has_room
+            _toggle_contact(body, fixture, is_new)
             body.contact_count += is_new
+
+
+@kernel
+def drop_parted(world: Record, body: Record) -> None:
+    """Drops the contacts whose fixtures the body's AABB no longer meets."""
+    kept = 0
+    for place in range(body.contact_count):
+        fixture = body.contacts[place].fixture
+        parted = not _aabbs_overlap(body.aabb, world.ground[fixture])
+        _toggle_contact(body, fixture, parted)
+        body.contacts[kept] = body.contacts[place]
+        for k in range(body.touching_count):
+            body.touching[k] = kept if body.touching[k] == place else body.touching[k]
+        kept += not parted
+    body.contact_count = kept

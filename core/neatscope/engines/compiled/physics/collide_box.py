@@ -64,7 +64,7 @@ def _outline_box(polygon: Record, box: Record) -> None:
 def _outline_body(polygon: Record, body: Record, shape: Record) -> None:
     vertices, normals, local_normals = lanes(polygon.vertices), lanes(polygon.normals), lanes(shape.normals)
     vertices.x, vertices.y = lanes(body.vertices).x, lanes(body.vertices).y
-    normals.x, normals.y = rotate(body.sin, body.cos, local_normals.x, local_normals.y)
+    normals.x, normals.y = rotate(body.rotation.sin, body.rotation.cos, local_normals.x, local_normals.y)
     polygon.centre_x, polygon.centre_y, polygon.vertex_count = body.position.x, body.position.y, shape.vertex_count
 
 

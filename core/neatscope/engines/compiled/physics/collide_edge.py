@@ -17,7 +17,7 @@ def collide_edge(body: Record, shape: Record, edge: Record, contact: Record) -> 
     ground_separation, body_separation, least_alignment = FAR, -FAR, FAR
     best_face = incident_face = 0
     for i in range(shape.vertex_count):
-        face_x, face_y = rotate(body.sin, body.cos, shape.normals.x[i], shape.normals.y[i])
+        face_x, face_y = rotate(body.rotation.sin, body.rotation.cos, shape.normals.x[i], shape.normals.y[i])
         x1, y1 = edge.x1 - xs[i], edge.y1 - ys[i]
         ground_separation = smaller(ground_separation, -(nx * x1 + ny * y1))
         separation = smaller(face_x * x1 + face_y * y1, face_x * (edge.x2 - xs[i]) + face_y * (edge.y2 - ys[i]))
@@ -40,7 +40,7 @@ def collide_edge(body: Record, shape: Record, edge: Record, contact: Record) -> 
         second_cut = feature(1 - end_a, index_b(first[2]), False)
     else:
         first, second = (edge.x1, edge.y1, feature(i, 0, True)), (edge.x2, edge.y2, feature(i, 0, True))
-        nx, ny = rotate(body.sin, body.cos, shape.normals.x[i], shape.normals.y[i])
+        nx, ny = rotate(body.rotation.sin, body.rotation.cos, shape.normals.x[i], shape.normals.y[i])
         ax, ay, bx, by = xs[i], ys[i], xs[j], ys[j]
         first, second, remains = clip_segment(first, second, ny, -nx, ny * ax - nx * ay, feature(i, i, True))
         second_cut = feature(i, j, True)

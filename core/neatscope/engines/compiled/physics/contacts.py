@@ -1,8 +1,8 @@
 """Keeps a body's contacts up to date: which of them touch, and where."""
 
-from neatscope.engines.compiled.jit import Record, inlined, kernel
+from neatscope.engines.compiled.jit import Record, inlined
 from neatscope.engines.compiled.lane_math import highest_bit
-from neatscope.engines.compiled.physics.broad_phase import aabbs_overlap
+from neatscope.engines.compiled.physics.broad_phase import drop_parted
 from neatscope.engines.compiled.physics.collide_box import collide_box
 from neatscope.engines.compiled.physics.collide_edge import collide_edge
 from neatscope.engines.compiled.physics.ground import stays_clear
@@ -24,7 +24,7 @@ def update_contacts(world: Record, body: Record, shape: Record, polygons: Record
         due ^= 1 << place
         update_contact(world, body, shape, place, polygons)
     if body.aabb_moved and body.contact_count:
-        _drop_parted(world, body)
+        drop_parted(world, body)
     body.aabb_moved = False
 
 
@@ -52,16 +52,3 @@ def update_contact(world: Record, body: Record, shape: Record, place: int, polyg
     if body.touching_count < MAX_TOUCHING:
         body.touching[body.touching_count] = place
         body.touching_count += 1
-
-
-@kernel
-def _drop_parted(world: Record, body: Record) -> None:
-    kept = 0
-    for place in range(body.contact_count):
-        fixture = body.contacts[place].fixture
-        body.has_contact[fixture] = aabbs_overlap(body.aabb, world.ground[fixture])
-        body.contacts[kept] = body.contacts[place]
-        for k in range(body.touching_count):
-            body.touching[k] = kept if body.touching[k] == place else body.touching[k]
-        kept += body.has_contact[fixture]
-    body.contact_count = kept

@@ -34,6 +34,7 @@ MAX_TOUCHING = 8  # of one body: the longest spans six edges
 
 POINT = struct("x", "y")
 POSITION = struct("x", "y", "angle")  # of the centre of mass
+ROTATION = struct("sin", "cos")  # of an angle
 VELOCITY = struct("x", "y", "angular")
 AABB = struct("left", "bottom", "right", "top")  # an axis-aligned bounding box
 VERTICES = wide(POINT, MAX_VERTICES)  # one in each lane, anticlockwise; spare lanes repeat them
@@ -99,11 +100,9 @@ FIRST_EDGE = MAX_BOXES  # in `world.ground`. Gymnasium makes the boxes first, wh
 MAX_FIXTURES = MAX_BOXES + MAX_EDGES
 
 BODY = struct(
-    "sin",  # of its angle
-    "cos",
-    "start_sin",
-    "start_cos",
     position=POSITION,
+    rotation=ROTATION,
+    start_rotation=ROTATION,
     velocity=VELOCITY,
     start=POSITION,  # where the sweep of this step, or sub-step, began
     aabb=AABB,  # enlarged; it decides when contacts are made, and so their order
@@ -113,10 +112,10 @@ BODY = struct(
     contact_count=np.int16,
     touching_count=np.int16,
     touching=(np.uint8, MAX_TOUCHING),  # the places of the contacts that have points, newest first
+    has_contact=(np.uint8, MAX_FIXTURES // 8 + 1),  # a bit for each fixture, set while it is in `contacts`
     vertices=VERTICES,  # in the world
     start_vertices=VERTICES,
     contacts=(CONTACT, MAX_CONTACTS),  # oldest first
-    has_contact=(np.uint8, MAX_FIXTURES),  # 1 for each fixture in `contacts`
 )
 
 JOINT = struct(

@@ -79,8 +79,10 @@ def set_manifold(
     if body_face < 0:
         normal.x, normal.y, point.x, point.y = face
         x, y = body.position.x, body.position.y
-        manifold.first.x, manifold.first.y = rotate(-body.sin, body.cos, first[0] - x, first[1] - y)
-        manifold.second.x, manifold.second.y = rotate(-body.sin, body.cos, second[0] - x, second[1] - y)
+        manifold.first.x, manifold.first.y = rotate(-body.rotation.sin, body.rotation.cos, first[0] - x, first[1] - y)
+        manifold.second.x, manifold.second.y = rotate(
+            -body.rotation.sin, body.rotation.cos, second[0] - x, second[1] - y
+        )
     else:
         normal.x, normal.y = shape.normals.x[body_face], shape.normals.y[body_face]
         point.x, point.y = shape.vertices.x[body_face], shape.vertices.y[body_face]

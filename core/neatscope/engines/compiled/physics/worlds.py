@@ -5,7 +5,12 @@ import numpy as np
 from neatscope.engines.compiled.jit import Array, Record, inlined, kernel, prefetch, struct
 from neatscope.engines.compiled.lanes import clear
 from neatscope.engines.compiled.physics.block import BLOCK, LANES, load, solve_positions, solve_velocities, store
-from neatscope.engines.compiled.physics.bodies import begin_sweep, set_position, synchronize_transform
+from neatscope.engines.compiled.physics.bodies import (
+    begin_sweep,
+    set_position,
+    synchronize_transform,
+    synchronize_vertices,
+)
 from neatscope.engines.compiled.physics.broad_phase import move_aabb, synchronize_aabb
 from neatscope.engines.compiled.physics.contacts import update_contacts
 from neatscope.engines.compiled.physics.layout import (
@@ -25,7 +30,7 @@ EARLY_ITERATIONS = 4  # most worlds need no more position iterations; the others
 LINEAR_SLEEP_TOLERANCE = F32(0.01)  # a world falls asleep when all its bodies are slower than these
 ANGULAR_SLEEP_TOLERANCE = ANGULAR_SLOP
 TIME_TO_SLEEP = F32(0.5)  # and have been for this long
-BUSY_LINES = 9  # the cache lines of a body up to its fifth contact
+BUSY_LINES = 4  # the cache lines of a body, before its contacts
 PATTERNS = 256  # see `_contact_pattern`
 
 PHYSICS = struct(
@@ -135,7 +140,7 @@ def _end_step(world: Record, model: Record, scratch: Record) -> None:
         velocity = world.bodies[b].velocity
         still &= velocity.x * velocity.x + velocity.y * velocity.y <= LINEAR_SLEEP_TOLERANCE * LINEAR_SLEEP_TOLERANCE
         still &= abs(velocity.angular) <= ANGULAR_SLEEP_TOLERANCE
-        synchronize_transform(world.bodies[b], model.shapes[b])
+        synchronize_vertices(world.bodies[b], model.shapes[b])
     world.sleep_time = world.sleep_time + TIME_STEP if still else ZERO
     world.asleep = world.sleep_time >= TIME_TO_SLEEP and world.position_solved
     for b in range(model.body_count):
