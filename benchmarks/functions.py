@@ -67,7 +67,9 @@ def time_defaults(folder):
         for name, task, shape in (("xor", xor, {"inputs": 2, "outputs": 1}), ("retina", "retina", {})):
             started = time.monotonic()
             best = neatscope.run(task, **shape, seed=seed, out=folder / f"{name}-{seed}.db").best()
-            print(f"{name}, seed {seed}: {best.score} in {time.monotonic() - started:.0f} s  {best.summary()}", flush=True)
+            print(
+                f"{name}, seed {seed}: {best.score} in {time.monotonic() - started:.0f} s  {best.summary()}", flush=True
+            )
 
 
 if __name__ == "__main__":

@@ -58,7 +58,8 @@ def progress_line(run: Run, status: Status) -> str:
     if status.best is None or status.phase == "compiling":
         return waiting(status) if status.state == "running" else status.state
     tail = pace(status) if status.state == "running" else status.state
-    return f"{generation(run, status)}  best {status.best.held_out or status.best.score}  coverage {status.coverage:.0%}  {tail}"
+    best = status.best.held_out or status.best.score
+    return f"{generation(run, status)}  best {best}  coverage {status.coverage:.0%}  {tail}"
 
 
 def held_out(elite: Elite) -> str:

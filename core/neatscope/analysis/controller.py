@@ -77,7 +77,11 @@ def _own_task(network: Network, metadata: Mapping[str, Any], env_args: Mapping[s
     shape = len(network.wiring.inputs), len(network.wiring.outputs)
     if isinstance(named, str):
         if built_in(named) or _is_gymnasium_s(named):
-            return find_task(named, arguments)
+            try:
+                return find_task(named, arguments)
+            except NeatscopeError:  # Its library may not be installed here. The network can still be looked at.
+                if env_args:
+                    raise
     elif "inputs" not in metadata:
         for known in TASKS.values():
             if known.simulator and (len(known.inputs), len(known.outputs)) == shape:

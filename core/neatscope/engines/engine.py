@@ -28,6 +28,7 @@ COMPILED_SHARE = 4096
 PYTHON_SHARE = 100
 WORTH_SENDING_SECONDS = 0.0005  # for an episode
 SLOW_SHARES = 3  # in a row, since the first may compile, and any may be unlucky
+SURELY_SLOW_SECONDS = 3.0
 
 Progress = Callable[[int, int], None]  # the episodes that are done, and all of them
 
@@ -165,7 +166,8 @@ class Engine:
         slow = seconds > WORTH_SENDING_SECONDS
         self._slow_shares = self._slow_shares + 1 if slow else 0
         self._local_share = max(self._local_share // 2, 1) if slow else min(self._local_share * 2, PYTHON_SHARE)
-        self._in_this_thread = self._count == 1 or self._slow_shares < SLOW_SHARES
+        if self._count > 1 and (self._slow_shares >= SLOW_SHARES or seconds > SURELY_SLOW_SECONDS):
+            self._in_this_thread = False
 
     def _play_on_threads(self, batch: Batch, meanwhile: Callable[[], None], progress: Progress | None) -> Episodes:
         from neatscope.engines.compiled.player import EpisodeQueue

@@ -84,6 +84,8 @@ def parse_out(text: str | None) -> Path | None:
     if not text:
         return None
     path = Path(text).expanduser()
+    if path.is_file():  # so that this is said before any complaint about its name
+        check_room({path: bytes}, overwrite=True)
     if text.endswith(os.sep):
         path.mkdir(parents=True, exist_ok=True)
     return path

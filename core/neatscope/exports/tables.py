@@ -21,13 +21,13 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def archive_csv(elites: Sequence[Elite]) -> str:
     """For elites of one run. Any z that the run does not hold yet is computed."""
-    from neatscope.analysis.chance_map import fill_chances
+    from neatscope.analysis.chance_map import measure_chances
 
-    levels = fill_chances(Run(elites[0].run.path)) if any(elite.live_chance is None for elite in elites) else {}
+    levels = measure_chances(elites)
 
     def row(elite: Elite) -> dict[str, object]:
         (x, y), (x_value, y_value) = elite.cell or (None, None), elite.position or (None, None)
-        unseen, chance = elite.held_out, elite.live_chance or levels.get(elite.id)
+        unseen = elite.held_out
         return {
             "x": x,
             "y": y,
@@ -45,7 +45,7 @@ def archive_csv(elites: Sequence[Elite]) -> str:
             "connections": elite.connections,
             "born": elite.born,
             "genome": elite.id,
-            "live_z": chance and chance.z,
+            "live_z": levels[elite.id].z,
         }
 
     rows = [row(elite) for elite in elites]

@@ -10,6 +10,7 @@ from typing import Any
 from neatscope.errors import NeatscopeError, one_line
 from neatscope.genomes.saved_files import refuse_unimported
 from neatscope.runs import format_1
+from neatscope.runs.control import is_owned
 from neatscope.runs.schema import APPLICATION_ID, FORMAT_VERSION, INDEXES, TABLES
 from neatscope.writing import draft_path, refuse_existing
 
@@ -118,18 +119,37 @@ def history(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 @contextmanager
-def transaction(path: Path, *, write: bool = False, patience: float = PATIENCE_SECONDS) -> Iterator[sqlite3.Connection]:
-    """A connection for one short piece of work, so that no lock is held between them. It sees today's format."""
+def transaction(
+    path: Path, *, write: bool = False, leased: bool = False, patience: float = PATIENCE_SECONDS
+) -> Iterator[sqlite3.Connection]:
+    """A connection for one short piece of work, so that no lock is held between them. It sees today's format.
+
+    A write migrates an older file, which must not happen under an older runner. `leased` says that there is none,
+    because the caller holds the run's lease.
+    """
     if write and is_guarded(path):
         raise _read_only(path)
     with _explained(path), _open(path, "rw", patience) as database:
         database.execute("PRAGMA temp_store = MEMORY")
         database.execute("BEGIN EXCLUSIVE" if write else "BEGIN")
-        if database.execute("PRAGMA user_version").fetchone()[0] == 1:
+        if _format(database) == 1:
+            if write and not leased and is_owned(path):
+                raise ReadOnlyError(f"an older neatscope is running {path}; stop and resume it first")
             with expecting_whole(path):
                 (format_1.migrate if write else format_1.overlay)(database)
         yield database
         database.execute("COMMIT")
+
+
+def _format(database: sqlite3.Connection) -> int:
+    return int(database.execute("PRAGMA user_version").fetchone()[0])
+
+
+def refuse_to_migrate(path: Path) -> None:
+    """Before a write that the user did not ask for, since the neatscope that made the file could then not open it."""
+    with history(path) as database:
+        if _format(database) != FORMAT_VERSION:
+            raise ReadOnlyError(f"{path} has an older format, and is left as it is")
 
 
 @contextmanager

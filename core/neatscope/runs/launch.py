@@ -101,7 +101,10 @@ def reopen(path: Path, changes: Mapping[str, Any], *, accept_changes: bool = Fal
         meta |= {"code_digests": digests, "notices": [*plan.notices, notice]}
     if status.state == "paused" and is_owned(path):
         ask(path, "stop")
-    with released_on_error(Lease.acquire(path)) as lease, database.transaction(path, write=True) as connection:
+    with (
+        released_on_error(Lease.acquire(path)) as lease,
+        database.transaction(path, write=True, leased=True) as connection,
+    ):
         database.write_meta(connection, meta)
     if given_scheduler and plan.scheduler:
         plan.scheduler.permission.grant()

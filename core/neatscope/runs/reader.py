@@ -206,7 +206,8 @@ class Run(RunFile):
             return dict(connection.execute("SELECT genome, reward FROM scores WHERE purpose = ?", (CELL_SCORE,)))
 
     def store_chances(self, levels: Mapping[int, ChanceLevel]) -> None:
-        """By genome. Raises `ReadOnlyError` where the run cannot be written."""
+        """By genome. Raises `ReadOnlyError` where the run cannot be written, or has an older format."""
+        database.refuse_to_migrate(self.path)
         with database.transaction(self.path, write=True) as connection:
             connection.executemany(
                 "REPLACE INTO chance VALUES (?, ?, ?, ?)", [(key, *one) for key, one in levels.items()]

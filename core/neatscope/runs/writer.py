@@ -131,7 +131,7 @@ class Writer:
             passing, no_longer_needed = set(needed), passing - set(needed)
 
         self.check_file()
-        with database.transaction(self.path, write=True, patience=PATIENCE_SECONDS) as connection:
+        with database.transaction(self.path, write=True, leased=True, patience=PATIENCE_SECONDS) as connection:
             # `cp` keeps the inode, so the content is checked too.
             if (database.read_meta(connection, "id"), _last_generation(connection)) != (
                 self.run.id,

@@ -145,7 +145,8 @@ class PaperSearch(Method):
         with seeded(self.seed, "child", key):
             if len(parents) > 1:
                 child = Genome(key)
-                child.configure_crossover(*map(self._as_parent, parents), genes)
+                first, second = map(self._as_parent, parents)
+                child.configure_crossover(first, second, genes)
             else:
                 child = to_genome(fitter.network, key)
             if mutated:

@@ -80,7 +80,7 @@ def _stop_members(members: Collection[Member], workers: executors.Workers) -> No
 
 
 def _mark_stopped(member: Member) -> None:
-    with database.transaction(member.path, write=True) as connection:
+    with database.transaction(member.path, write=True, leased=True) as connection:
         if (progress := database.read_meta(connection, "progress"))["state"] == "running":
             database.write_meta(connection, {"progress": progress | {"state": "stopped"}})
 

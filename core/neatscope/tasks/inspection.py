@@ -55,11 +55,11 @@ def inspect_environment(source: Code | str, env_args: Mapping[str, Any]) -> Envi
 def _try_one_step(env: Any, task: EnvironmentTask) -> None:
     """So that an environment that cannot work is refused before any run is made."""
     reset = inspect.signature(env.unwrapped.reset).parameters
-    if "seed" not in reset and not any(one.kind is one.VAR_KEYWORD for one in reset.values()):
+    if not {"seed", "options"} <= reset.keys() and not any(one.kind is one.VAR_KEYWORD for one in reset.values()):
         raise NeatscopeError(_OLD_INTERFACE)
     with calling("its first step failed"):
         started = env.reset(seed=0)
-        if not (isinstance(started, tuple) and len(started) == 2 and isinstance(started[1], dict)):
+        if not (isinstance(started, tuple | list) and len(started) == 2):
             raise NeatscopeError(_OLD_INTERFACE)
         if (count := len(task.observations(started[0]))) != len(task.inputs):
             raise NeatscopeError(f"it gave {count} numbers, where its observation_space has {len(task.inputs)}")

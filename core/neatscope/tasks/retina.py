@@ -14,7 +14,7 @@ from neatscope.tasks.task import Runnable
 if TYPE_CHECKING:
     from neatscope.genomes.network import Floats
 
-PIXELS = ("top left", "top right", "bottom left", "bottom right")  # of each half; 1 is +1, and 0 is -1
+PIXELS = ("top-left", "top-right", "bottom-left", "bottom-right")  # of each half; 1 is +1, and 0 is -1
 LEFT_OBJECTS = ("1111", "1110", "1101", "1011", "0111", "1010", "1000", "0010")
 RIGHT_OBJECTS = ("1111", "1110", "1101", "1011", "0111", "0101", "0100", "0001")
 PATTERNS = tuple(f"{number:08b}" for number in range(256))
@@ -58,7 +58,7 @@ class Retina(FunctionTask):
 
 RETINA = Retina(
     name="retina",
-    inputs=tuple(f"{half} half, {pixel}" for half in ("left", "right") for pixel in PIXELS),
+    inputs=tuple(f"{half} {pixel}" for half in ("left", "right") for pixel in PIXELS),
     outputs=("both are objects",),
     noisy=False,
     reward_bounds=(0.75, 1.0),

@@ -101,7 +101,7 @@ class Code:
 def _import(place: str, folder: Path) -> ModuleType:
     if place.endswith(".py"):
         file = folder / Path(place).expanduser()
-    elif (folder / f"{place}.py").is_file() and not _is_library(place):
+    elif (folder / f"{place}.py").is_file() and not _library_file(place):
         file = folder / f"{place}.py"  # By its path, since two runs may each have their own `envs`.
     else:
         _search_last(folder)
@@ -109,9 +109,12 @@ def _import(place: str, folder: Path) -> ModuleType:
     return _run_file(file.resolve(), file.stat().st_mtime_ns)
 
 
-def _is_library(name: str) -> bool:
-    places = [entry for entry in sys.path if entry not in _added_folders]
-    return name in sys.stdlib_module_names or importlib.machinery.PathFinder.find_spec(name, places) is not None
+def _library_file(name: str) -> str | None:
+    """What `import name` would find if neatscope had added no folders."""
+    if name in sys.stdlib_module_names:
+        return "the standard library's"
+    spec = importlib.machinery.PathFinder.find_spec(name, [entry for entry in sys.path if entry not in _added_folders])
+    return spec.origin if spec else None
 
 
 def _search_last(folder: Path) -> None:
@@ -124,11 +127,11 @@ def _search_last(folder: Path) -> None:
 @cache
 def _run_file(file: Path, modified: int) -> ModuleType:
     """Once for each version of the file. It takes its own name if it can, as Gymnasium's entry points expect."""
+    taken_by = _library_file(file.stem)
+    if taken_by and Path(taken_by).resolve() == file:
+        return importlib.import_module(file.stem)
     _search_last(file.parent)
-    known = sys.modules.get(file.stem)
-    if known and _is_library(file.stem) and getattr(known, "__file__", None) == str(file):
-        return known
-    name = f"_user_{file.stem}" if _is_library(file.stem) else file.stem
+    name = f"_user_{file.stem}" if taken_by else file.stem
     spec = importlib.util.spec_from_file_location(name, file)
     assert spec and spec.loader
     module = sys.modules[name] = importlib.util.module_from_spec(spec)

@@ -19,6 +19,10 @@ class _NamedByCode(Task):
     def loaded(self) -> Any:
         return self.user_code.load()
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker loads the code for itself."""
+        return {key: value for key, value in vars(self).items() if key != "loaded"}
+
     @property
     def code(self) -> Code:
         return self.user_code

@@ -12,6 +12,7 @@ import pytest
 
 import neatscope
 from neatscope import NeatscopeError
+from neatscope.runs.control import Lease
 from neatscope.studies.study import Study
 from support import COMMAND, METHODS, SMALL, STORED, cli, edit_meta, generation_of, outcome
 
@@ -49,6 +50,18 @@ def test_a_stored_run_of_format_1_opens_whole_and_goes_on(stored, method):
     assert neatscope.resume(run, generations=total).status().generation == total
     assert outcome(run.path)[0][:-2] == before
     assert neatscope.run(like=run, generations=1).fingerprint == run.fingerprint
+
+
+def test_only_a_write_that_is_asked_for_migrates_and_never_under_an_older_runner(stored):
+    path, before = stored / "neat.db", (stored / "neat.db").read_bytes()
+    cli("export", "neat", "--all", "--format=csv")
+    cli("report", "neat")
+    assert neatscope.fill_chances("neat")
+    with Lease.acquire(path):
+        with pytest.raises(NeatscopeError, match="an older neatscope is running"):
+            neatscope.note("neat", "too soon")
+        assert not neatscope.verify("neat", episodes=1, champion_episodes=1).stored
+    assert path.read_bytes() == before
 
 
 def test_a_migration_that_is_killed_halfway_leaves_format_1_whole(stored):
