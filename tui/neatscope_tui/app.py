@@ -165,8 +165,9 @@ class Explorer(OrderedKeysApp):
         """The keys of a screen by what they do, leaving out those of Textual's own classes."""
         actions: dict[str, list[ActiveBinding]] = {}
         for active in screen.active_bindings.values():
-            if not active.binding.system and active.binding.action in _own_actions(type(active.node)):
-                actions.setdefault(active.binding.tooltip or active.binding.description, []).append(active)
+            binding = active.binding
+            if not binding.system and (binding.action, binding.description) in _own_bindings(type(active.node)):
+                actions.setdefault(binding.tooltip or binding.description, []).append(active)
         return actions
 
     def _key_name(self, active: ActiveBinding) -> str:
@@ -198,9 +199,10 @@ class Explorer(OrderedKeysApp):
             self.exit(return_code=1)
 
 
-def _own_actions(kind: type) -> set[str]:
+def _own_bindings(kind: type) -> set[tuple[str, str]]:
+    """The action and description of each that the explorer declares."""
     ours = (base for base in kind.__mro__ if base.__module__.startswith(__package__))
-    return {binding.action for base in ours for binding in vars(base).get("BINDINGS", ())}
+    return {(binding.action, binding.description) for base in ours for binding in vars(base).get("BINDINGS", ())}
 
 
 def run_explorer(subject: Path | Controller | None, *, ascii_only: bool) -> int:

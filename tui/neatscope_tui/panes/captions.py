@@ -42,9 +42,9 @@ def facts(elite: Elite, state: RunState, palette: Palette, *, short: bool) -> di
         found["result"] = plain(state.summaries[elite.id])
     found["live Q"] = plain(f"{elite.live_q:.2f}") + plain(f"  (Q {elite.q:.2f})", palette.muted)
     found["modular?"] = chance_text(state.chances.get(elite.id), palette, short=short)
-    for measure in descriptors_of(elite.run):
-        value = measure.value(elite, {})
-        found[measure.name] = plain("" if value is None else measure.written(value))
+    values = {measure.name: measure.value(elite, {}) for measure in descriptors_of(elite.run)}
+    if place := ", ".join(f"{name} {value:.3g}" for name, value in values.items() if value is not None):
+        found["place"] = plain(place)
     found["size"] = plain(f"{wording.plural(elite.connections, 'link')}, {elite.hidden} hidden")
     found["made by"] = plain(phrases.origin(elite.origin))
     found["born"] = plain(f"in generation {elite.born:,}")

@@ -5,7 +5,6 @@ import math
 from collections.abc import Mapping
 from typing import ClassVar
 
-from rich.text import Text
 from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -17,29 +16,21 @@ from neatscope.runs.records import Elite
 from neatscope.search.grid import Cell, cell_at
 from neatscope_tui import wording
 from neatscope_tui.messages import Notice
-from neatscope_tui.panes import captions
 from neatscope_tui.panes.elite_list import EliteList
+from neatscope_tui.panes.map_side import CHAMPION, CHANCE, MARKED, MODULAR, MapSide
 from neatscope_tui.panes.measures import Z, best_beyond_chance, best_first, measures_of
-from neatscope_tui.panes.pane import ROOMY, WIDE, Pane
-from neatscope_tui.widgets.blocks import Blocks
-from neatscope_tui.widgets.drawing import Words
+from neatscope_tui.panes.pane import Pane
 from neatscope_tui.widgets.heatmap import Cells, Heatmap
-from neatscope_tui.widgets.key_bar import key_hint
 from neatscope_tui.widgets.plot import Plot, Series
 from neatscope_tui.widgets.scales import ColourScale
 from neatscope_tui.widgets.slider import Slider
-from neatscope_tui.widgets.text import join, plain
 from neatscope_tui.widgets.themed import Themed
 
 HISTORY_STOPS = 50  # presses of [ from the end of a run to its start
 Z_SCALE = ColourScale((-2.0, 4.0))
 CLEAR_MODULES = 0.3  # the Q that is usually taken to show modules
 LEAST_PROFILE = 7  # lines
-NARROW_CARD = 22  # columns
 FRAME = 3  # lines around the map's cells: two borders and an axis
-CHAMPION, MODULAR, MARKED, CHANCE = "★", "◆", "X", "~"
-MEANINGS = {CHAMPION: "champion", MODULAR: "best beyond chance", CHANCE: "live Q by chance"}
-TIPS = {"c": "colour", "[ ]": "past", "space": "mark", "esc": "runs"}
 
 
 class MapPane(Pane):
@@ -81,15 +72,15 @@ class MapPane(Pane):
         self._seeking, self._asked_to_seek = seek_modular, False
         self._placed = False
         self._painted: object = None
+        self._signs: Mapping[Cell, str] = {}
         self._heatmap, self._list = Heatmap(run.grid, run.axes), EliteList(self._measures)
         self._profile = Plot(id="profile")  # It takes the lines that are left when the map's rows are all alike.
-        self._card, self._legend = Words(id="card", classes="panel"), Words(id="legend")
-        self._blocks, self._timeline = Blocks(id="sketch"), Slider(id="timeline", classes="panel")
+        self._side = MapSide()
         self._list.display = False
 
     def compose(self) -> ComposeResult:
         yield Container(self._heatmap, self._profile, self._list, classes="column")
-        yield Container(self._card, self._blocks, self._timeline, self._legend, id="beside", classes="column")
+        yield self._side
 
     def focus_target(self) -> Themed:
         return self._list.table if self._list.display else self
@@ -99,7 +90,6 @@ class MapPane(Pane):
         spare = room % rows if room > rows else 0
         self._profile.display = spare >= LEAST_PROFILE and not self._list.display
         self._profile.styles.height = spare
-        self._blocks.display = self.size.width >= ROOMY and self.size.height >= 26
         self.restyle()
 
     @property
@@ -123,8 +113,7 @@ class MapPane(Pane):
             self._paint()
         if self._list.display:
             self._list.show(list(self._elites.values()), state.chances, state.selected, state.marked)
-        self._show_card()
-        self._show_timeline()
+        self._show_side()
 
     def _champion_is_off_the_map(self) -> bool:
         """It can be selected after a better-looking elite has taken its cell."""
@@ -153,7 +142,7 @@ class MapPane(Pane):
         self._heatmap.show(Cells(values, self._scale, signs, self._notice()))
         across, up = (axis.label for axis in self._run.axes)
         self._heatmap.retitle(f"{measure.name}{', better half' if self._zoomed else ''}: ↑ {up}, → {across}")
-        self._show_legend(set(signs.values()))
+        self._signs = signs
         self._plot_profile()
 
         needs_all = measure.name == Z or self._list.display or (self._has_chance_curve and not self._is_live)
@@ -191,42 +180,20 @@ class MapPane(Pane):
         curve = Series("", 0, heights, [float(f"{reward:.4g}") for reward in rows.values()])
         self._profile.show(f"best {self._run.task.reward_name} in each row", axis.label, [curve])
 
-    def _show_legend(self, signs: set[str]) -> None:
-        def lines(hints: Mapping[str, str], in_a_line: int) -> list[Text]:
-            texts = [key_hint(key, meaning, self.palette) for key, meaning in hints.items()]
-            return [join(texts[first : first + in_a_line]) for first in range(0, len(texts), in_a_line)]
-
-        narrow = self.size.width < ROOMY
-        meanings = {sign: meaning for sign, meaning in MEANINGS.items() if sign in signs}
-        self._legend.show([*lines(meanings, 1 if narrow else 2), *lines(TIPS, 2 if narrow else 4)])
-
-    def _show_card(self) -> None:
-        state, elite, palette = self.state, self.state.selected, self.palette
-        name = state.name_of(elite) if elite and self._past is None else "cell {},{}".format(*self._heatmap.cursor)
-        name = name if self._elites else "elite"
-        self._card.retitle(name + (" · marked" if elite and elite.id in [one.id for one in state.marked] else ""))
-        self._card.caption("seeking beyond chance…" if self._seeking else "")
-        subject = state.subject if elite else None
-        self._blocks.show(subject.anatomy if subject else None)
-        if elite is None:
-            self._card.show([plain("This cell is empty." if self._elites else "None yet.", palette.muted)])
-            return
-        facts = captions.facts(elite, state, palette, short=self.size.width < WIDE)
-        if self.size.width < ROOMY:
-            stacked = list(captions.scores(elite, short=True))
-            lines = [line for label in stacked for line in (plain(label, palette.muted), facts[label])]
-            lines += [facts["result"]] if "result" in facts else []
-            lines += [join([plain("live Q", palette.muted), facts["live Q"]], " "), facts["modular?"], facts["size"]]
-            lines += captions.who_drives_what(subject.anatomy, palette, NARROW_CARD) if subject else []
-        else:
-            lines = captions.labelled(facts, palette)
-        self._card.show(lines)
-
-    def _show_timeline(self) -> None:
-        self._timeline.share = 1.0 if self._past is None else self._past / self._latest()
+    def _show_side(self) -> None:
+        state, elite = self.state, self.state.selected
+        title = state.name_of(elite) if elite and self._past is None else "cell {},{}".format(*self._heatmap.cursor)
+        if elite and elite.id in [one.id for one in state.marked]:
+            title += " · marked"
+        if_none = "This cell is empty." if self._elites else "There is no elite yet."
+        self._side.show_elite(state, title, "measuring z…" if self._seeking else "", if_none=if_none)
+        self._side.show_legend(self._signs.values())
         # The coverage is here, not over the map, where each change of title would repaint every cell.
         filled = f"{len(self._elites) / math.prod(self._run.grid):.0%} filled"
-        self._timeline.retitle(f"latest: {filled}" if self._past is None else f"gen {self._past:,}: {filled}")
+        if self._past is None:
+            self._side.show_time(f"latest: {filled}", 1.0)
+        else:
+            self._side.show_time(f"gen {self._past:,}: {filled}", self._past / self._latest())
 
     def _go(self, cell: Cell, *, inspect: bool = False) -> None:
         self._heatmap.cursor, self._placed, self._seeking = cell, True, False

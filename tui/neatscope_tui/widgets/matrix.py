@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from rich.text import Text
@@ -48,8 +49,9 @@ class Matrix(NetworkView):
 
         senders, receivers = ({link[end] for link in self.weights} for end in (0, 1))
         if anatomy.is_layered and len(anatomy.columns) > 2:
-            layers = anatomy.columns
-            return [sheet(layers[i], layers[i + 1]) for i in range(len(layers) - 1)]
+            layers = [[node for node in layer if node in senders or node in receivers] for layer in anatomy.columns]
+            if all(layers):
+                return [sheet(before, after) for before, after in pairwise(layers)]
         in_order = [node for column in anatomy.columns for node in column]
         sources = anatomy.by_module([node for node in in_order if node in senders])
         whole = sheet(sources, anatomy.by_module([node for node in in_order if node in receivers]))
