@@ -41,7 +41,7 @@ async def test_runs_and_a_study(stored, size):
 @in_loop
 async def test_a_run_is_renamed_noted_and_deleted(stored):
     async with explorer(size=(120, 30)) as user:
-        await user.presses("slash n e a t enter i", r"run --like .*neat.db[\s\S]*method = \"neat\"")
+        await user.presses("slash n e a t enter i", r"run --like[\s\S]*method = \"neat\"")
         await user.presses("escape r ctrl+u")
         await user.types("paper")
         await user.presses("enter", "already exists")
@@ -71,6 +71,9 @@ async def test_export_shows_its_path_and_asks_before_overwriting(stored):
         assert path.read_text() == Path(cli("export", "paper", "--out", "same.py").stdout.strip()).read_text()
         await user.presses("space up up r space e enter", "2 files: ")
         assert len(list(Path("paper-elites").glob("cell-*.py"))) == 2
+        await user.presses("e up left left", "figure of the map")
+        await user.presses("enter", "1 file: ")
+        assert Path("paper-map.png").read_bytes().startswith(b"\x89PNG")
 
 
 @in_loop

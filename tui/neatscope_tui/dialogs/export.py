@@ -17,7 +17,9 @@ from neatscope_tui import wording
 from neatscope_tui.dialogs.form import Field, Form, text_field
 from neatscope_tui.widgets.choice import Choice
 
+MAP = "map"
 HISTORY = "history"
+OF_THE_WHOLE_RUN = {MAP: (["png", "svg"], "figure of the map"), HISTORY: (["csv"], "table of the generations")}
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class ExportDialog(Form[Export]):
         ]
         self._format = Choice(self._formats, usual_format, id="format")
         fields = [
-            Field("what", Choice([*self._groups, HISTORY] if is_run else ["this network"], id="what")),
+            Field("what", Choice([*self._groups, *OF_THE_WHOLE_RUN] if is_run else ["this network"], id="what")),
             Field("format", self._format),
             text_field("path", "to", ""),
         ]
@@ -56,15 +58,19 @@ class ExportDialog(Form[Export]):
             return partial(formats.controller_files, self._source, name, out)
         if what == HISTORY:
             return partial(formats.history_files, self._source, out)
+        if what == MAP:
+            marks = [elite.cell for elite in self._groups.get("marked", ()) if elite.holds_cell]
+            return partial(formats.map_files, self._source, name, out, marks=marks)
         return partial(formats.elite_files, self._groups[what], name, out, folder=what != "selected")
 
     def review(self) -> str:
-        is_history, field = self.value("what") == HISTORY, self.query_one("#path", Input)
-        self._format.offer(["csv"] if is_history else self._formats, self._usual_format)
+        field = self.query_one("#path", Input)
+        offered, summary = OF_THE_WHOLE_RUN.get(self.value("what"), (self._formats, ""))
+        self._format.offer(offered, self._usual_format)
         paths = list(self._plan(None)())
         if field.value == self._suggested:  # Not typed over, so it follows the choices.
             field.value = self._suggested = str(paths[0].parent if paths[0].parent.name else paths[0])
-        summary = "table of the generations" if is_history else FORMATS[self._format.value].summary
+        summary = summary or FORMATS[self._format.value].summary
         return f"{wording.plural(len(paths), 'file')}: {summary}. Relative to {Path.cwd()}"
 
     async def submit(self) -> Export:

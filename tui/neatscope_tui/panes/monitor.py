@@ -9,6 +9,7 @@ from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
+from textual.worker import Worker
 
 from neatscope.analysis.replay import has_episodes
 from neatscope.runs.events import Event, EventLog, elite_of
@@ -52,7 +53,8 @@ class MonitorPane(Pane, can_focus=False):
         self._rows: dict[int, Row] = {}  # those near the table's cursor, by generation
         self._plots_due, self._page = 0.0, 0
         self._unit = list(history.UNITS).index("steps" if has_episodes(run.task) else "generations")
-        self._reading = self._stale = False
+        self._reading: Worker[None] | None = None
+        self._stale = False  # whether the state has changed since the reading began
         self._vitals = Words(id="vitals")
         self._plots = [Plot() for _ in self._graphs]
         self._generations = Table("generations", history.columns_of(run), id="generations", follows=True)
@@ -99,20 +101,20 @@ class MonitorPane(Pane, can_focus=False):
 
     def restyle(self) -> None:
         self._stale = True
-        if not self._reading:
-            self._read()
+        if self._reading is None or self._reading.is_finished:
+            self._reading = self._read()
+
+    async def arrive(self) -> None:
+        if self._reading:
+            await self.briefly(self._reading)
 
     @work(exit_on_error=False)
     async def _read(self) -> None:
-        self._reading = True
-        try:
-            while self._stale and (status := self.state.status):
-                self._stale = False
-                if status.best:
-                    await asyncio.to_thread(self._read_history, status.generation, status.state == "running")
-                self._show()
-        finally:
-            self._reading = False
+        while self._stale and (status := self.state.status):
+            self._stale = False
+            if status.best:
+                await asyncio.to_thread(self._read_history, status.generation, status.state == "running")
+            self._show()
 
     def _read_history(self, last: int, running: bool) -> None:
         run, table = self._run, self._generations

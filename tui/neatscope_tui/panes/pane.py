@@ -110,6 +110,9 @@ class Pane(Themed, can_focus=True):
         self.state = state
         self.restyle()
 
+    async def arrive(self) -> None:
+        """Called after the `show` that brings it into view. The next key waits for it."""
+
     def leave(self) -> None:
         """Called when it goes out of view."""
 

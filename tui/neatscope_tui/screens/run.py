@@ -39,7 +39,7 @@ class RunScreen(SessionScreen):
         Binding("4", "show_tab(4)", "watch what it does", show=False),
         Binding("5", "show_tab(5)", "compare it with the champion, or two marked elites", show=False),
         Binding("f", "go_on", "go on", tooltip="start a new run from this elite, the marked ones, or all"),
-        Binding("e", "export", "export", tooltip="export this elite, the marked ones, all, or the history"),
+        Binding("e", "export", "export", tooltip="export this elite, the marked ones, all, the map or the history"),
         Binding("escape", "back", "clear the selection, or go back", show=False),
     ]
     AUTO_FOCUS = ""
@@ -166,6 +166,7 @@ class RunScreen(SessionScreen):
         pane.display = True
         pane.show(self._state)
         self.set_focus(pane.focus_target())
+        await pane.arrive()
         if number == REPLAY and not self._state.trusted:
             await self._ask_for_trust()
 
@@ -249,7 +250,8 @@ class RunScreen(SessionScreen):
             else:
                 write(False)
 
-        self._export_format = export.format
+        if FORMATS[export.format].render:
+            self._export_format = export.format
         if self._run and FORMATS[export.format].evaluates:
             await self.with_consent(lambda _: confirm())
         else:

@@ -12,7 +12,7 @@ from textual.worker import Worker, WorkerError, WorkerState
 from neatscope_tui.messages import Failed
 from neatscope_tui.palette import Palette, make_palette
 
-BRIEF_SECONDS = 0.5
+BRIEF_SECONDS = 1.0
 
 
 class Themed(Widget):
