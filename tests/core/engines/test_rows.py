@@ -1,5 +1,7 @@
 """Networks on rows of inputs, against neat-python."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -10,11 +12,13 @@ from neatscope.genomes.network import ACTIVATIONS
 from support import build, random_network
 
 
-@pytest.mark.parametrize("recurrent", [False, True])
-def test_every_node_has_neat_python_s_value(recurrent):
+@pytest.mark.parametrize(("recurrent", "only_sums"), [(False, False), (False, True), (True, False)])
+def test_every_node_has_neat_python_s_value(recurrent, only_sums):
     used = set()
     for seed in range(150):
         network = random_network(seed, recurrent=recurrent)
+        if only_sums:
+            network = replace(network, wiring=replace(network.wiring, aggregations=("sum",) * len(network.biases)))
         wiring, theirs, own = network.wiring, reference_network(network), RowEvaluator(network)
         rows = np.random.default_rng(seed).uniform(-1, 1, (3, 6))
         for row, outputs, values in zip(rows, own(rows), own.all_values(rows), strict=True):

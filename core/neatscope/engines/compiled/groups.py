@@ -87,7 +87,7 @@ _NO_GROUPS = GroupPlan(np.zeros(0, GROUP), np.zeros(0, np.uint32), np.zeros(0, R
 @lru_cache(maxsize=REMEMBERED_WIRINGS)
 def plan_groups(wiring: Wiring) -> GroupPlan:
     """A small network gets no groups, and nor does one with an aggregation other than sum and mean."""
-    neurons, link_sources, _ = plan_links(wiring)
+    _, neurons, link_sources, _ = plan_links(wiring)
     if len(link_sources) < LARGE_LINKS and len(neurons) < LARGE_NEURONS:
         return _NO_GROUPS
     if not np.isin(neurons["aggregation"], (SUM, MEAN)).all():

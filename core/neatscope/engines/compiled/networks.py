@@ -36,6 +36,7 @@ class Programs(NamedTuple):
 class Plan(NamedTuple):
     """A wiring's part of the programs."""
 
+    spans: Array  # for programs that hold nothing else
     neurons: Array
     sources: Array
     positions: Array  # where its numbers are in `all_numbers`
@@ -56,7 +57,8 @@ def plan_links(wiring: Wiring) -> Plan:
         neurons.append((slots[node], len(incoming), *kinds))
         sources += [slots[links[position][0]] for position in incoming]
         positions += [first_bias + index, first_response + index, *incoming]
-    return Plan(np.array(neurons, NEURON), np.array(sources, np.uint32), np.array(positions, np.intp))
+    spans = np.array([(0, len(neurons), 0, 0, wiring.recurrent)], SPAN)
+    return Plan(spans, np.array(neurons, NEURON), np.array(sources, np.uint32), np.array(positions, np.intp))
 
 
 def join(parts: Sequence[Array], dtype: np.dtype[np.generic]) -> tuple[Array, list[int]]:

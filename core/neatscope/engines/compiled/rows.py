@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from neatscope.engines.compiled.jit import Array, entry_point
-from neatscope.engines.compiled.networks import Programs, activate, assemble
+from neatscope.engines.compiled.activations import CUBE, SQUARE, activation
+from neatscope.engines.compiled.jit import Array, entry_point, kernel
+from neatscope.engines.compiled.networks import SUM, Programs, activate, all_numbers, plan_links
 from neatscope.errors import NeatscopeError
 from neatscope.genomes.network import Floats, Network
 
@@ -21,35 +22,60 @@ class RowEvaluator:
         wiring = network.wiring
         self._inputs, self._outputs = len(wiring.inputs), len(wiring.outputs)
         self._nodes = self._inputs + len(wiring.neurons)
-        self._programs = assemble([network])
+        plan = plan_links(wiring)
+        self._programs = Programs(plan.spans, plan.neurons, plan.sources, all_numbers(network)[plan.positions])
 
     def __call__(self, rows: Floats) -> Floats:
         """The outputs, as [rows, outputs]."""
-        return self._evaluate(rows, self._inputs, self._outputs)
+        return self._table(rows)[self._inputs : self._inputs + self._outputs].T.copy()
 
     def all_values(self, rows: Floats) -> Floats:
         """The value of every node, as [rows, nodes], in the order `wiring.inputs + wiring.neurons`."""
-        return self._evaluate(rows, 0, self._nodes)
+        return self._table(rows).T.copy()
 
-    def _evaluate(self, rows: Floats, first_node: int, node_count: int) -> Floats:
-        rows = np.array(rows, np.float64, order="C")  # one kind of array, so that it compiles once
+    def _table(self, rows: Floats) -> Floats:
+        """The values as [nodes, rows]."""
+        rows = np.asarray(rows, np.float64)
         if rows.ndim != 2 or rows.shape[1] != self._inputs:
             raise NeatscopeError(f"the network takes rows of {self._inputs} inputs, not an array of shape {rows.shape}")
-        results = np.empty((len(rows), node_count))
-        _evaluate_rows(self._programs, rows, np.zeros(self._nodes), np.empty(self._nodes), first_node, results)
-        return results
+        table = np.zeros((self._nodes, len(rows)))
+        table[: self._inputs] = rows.T
+        _fill_table(self._programs, table, self._inputs, np.zeros((2, self._nodes)))
+        return table
 
 
 @entry_point
-def _evaluate_rows(
-    programs: Programs, rows: Array, values: Array, pending: Array, first_node: int, results: Array
-) -> None:
-    span, inputs = programs.spans[0], rows.shape[1]
-    overflowed = False
-    for row in range(len(rows)):
-        for i in range(inputs):
-            values[i] = rows[row, i]
+def _fill_table(programs: Programs, table: Array, inputs: int, room: Array) -> None:
+    plain = not programs.spans[0].recurrent
+    for neuron in programs.neurons:
+        plain &= neuron.aggregation == SUM and neuron.activation not in (SQUARE, CUBE)
+    if plain:
+        _neuron_by_neuron(programs, table)
+    else:
+        _row_by_row(programs, table, inputs, room[0], room[1])
+
+
+@kernel
+def _neuron_by_neuron(programs: Programs, table: Array) -> None:
+    """The same arithmetic as `activate`, in loops that the compiler turns into vector instructions."""
+    sources, numbers = programs.sources, programs.numbers
+    for neuron in programs.neurons:
+        totals, bias, response, kind = table[neuron.slot], numbers[0], numbers[1], neuron.activation
+        for link in range(neuron.link_count):
+            values, weight = table[sources[link]], numbers[2 + link]
+            for row in range(len(totals)):
+                totals[row] += values[row] * weight
+        for row in range(len(totals)):
+            totals[row] = activation(kind, bias + response * totals[row])
+        sources, numbers = sources[neuron.link_count :], numbers[2 + neuron.link_count :]
+
+
+@kernel
+def _row_by_row(programs: Programs, table: Array, inputs: int, values: Array, pending: Array) -> None:
+    span, overflowed = programs.spans[0], False
+    for row in range(table.shape[1]):
+        for node in range(inputs):
+            values[node] = table[node, row]
         overflowed = (overflowed and span.recurrent) or not activate(programs, span, values, pending)
-        for column in range(results.shape[1]):
-            node = first_node + column
-            results[row, column] = math.nan if overflowed and node >= inputs else values[node]
+        for node in range(inputs, len(table)):
+            table[node, row] = math.nan if overflowed else values[node]
