@@ -1,1 +1,1 @@
-"""Held-out scores, lesions, replays, studies and their reports."""
+"""What a run or a network does on its task: held-out scores, tests of its parts, and replays."""

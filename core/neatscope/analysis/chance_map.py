@@ -25,19 +25,16 @@ def _quietly(done: int, total: int) -> None:
 def fill_chances(
     run: Run | str, *, workers: int | None = None, progress: Progress = _quietly
 ) -> dict[int, ChanceLevel]:
-    """The level of chance for the champion and each elite of the map, by genome. What is new is stored in the run."""
+    """The level of chance for the champion and each elite of the map, by genome.
+
+    What is new is stored in the run, unless that is read-only or has an older format.
+    """
     run = run if isinstance(run, Run) else Run(find_session(run))
-    return chances_of([run.best(), *run.elites().values()], workers=workers, progress=progress)
-
-
-def chances_of(
-    elites: Sequence[Elite], *, workers: int | None = 1, progress: Progress = _quietly
-) -> dict[int, ChanceLevel]:
-    """As `measure_chances`, and what is new is stored in the run, unless that is read-only."""
+    elites = [run.best(), *run.elites().values()]
     levels = measure_chances(elites, workers=workers, progress=progress)
     if new := {elite.id: levels[elite.id] for elite in elites if elite.live_chance is None}:
         with suppress(ReadOnlyError):
-            Run(elites[0].run.path).store_chances(new)
+            run.store_chances(new)
     return levels
 
 

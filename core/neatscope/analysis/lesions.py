@@ -56,9 +56,9 @@ def probe_modules(probe: Probe, *, live: bool) -> list[Lesion]:
     return probe_lesions(probe, {module_label(index): nodes for index, nodes in enumerate(modules)}, live=live)
 
 
-def probe_lesions(probe: Probe, groups: Mapping[str, Collection[int]], *, live: bool, seed: int = 0) -> list[Lesion]:
+def probe_lesions(probe: Probe, groups: Mapping[str, Collection[int]], *, live: bool) -> list[Lesion]:
     """Silences each named group. Its random counterparts are drawn from the nodes that have a link, or a live one."""
-    wiring, rng = probe.network.wiring, random.Random(seed)
+    wiring, rng = probe.network.wiring, random.Random(0)
     linked = {node for link in (wiring.live_edges if live else wiring.edges) for node in link}
     kinds = [[node for node in kind if node in linked] for kind in (wiring.inputs, wiring.hidden, wiring.outputs)]
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
+from neatscope.errors import unknown
 from neatscope.modularity.ranks import SIGNIFICANCE
 from neatscope.runs.reader import Run
 from neatscope.studies import inference
@@ -81,6 +82,8 @@ def questions_for(groups: Groups, planned: Sequence[Mapping[str, Any]] = ()) -> 
         first, second = one["first"], one["second"]
         if first in tasks and second in tasks:
             measure = one.get("measure") or _usual_measure([groups[first][0], groups[second][0]])
+            if measure not in MEASURES:
+                raise unknown("measure", measure, MEASURES)
             questions.append(Question(measure, first, second))
     return list(dict.fromkeys(questions))
 

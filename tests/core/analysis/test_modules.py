@@ -11,6 +11,7 @@ import pytest
 import neatscope
 from imitation import imitating, random_layers
 from neatscope import NeatscopeError
+from neatscope.analysis.chance_map import FEW_WIRINGS
 from neatscope.analysis.inputs import describe_inputs
 from neatscope.analysis.lesions import probe_lesions
 from neatscope.analysis.probe import Probe
@@ -146,12 +147,15 @@ def test_analyse_without_a_task_gives_all_that_needs_no_episodes():
     assert "--task" in cli("analyse", "winner.json").stdout
 
 
-def test_chances_are_stored_where_the_run_can_be_written(stored):
-    run = neatscope.open_run("tuned")
-    (stored / ".read-only").touch()
+def test_chances_are_stored_where_the_run_can_be_written(sessions):
+    run = neatscope.run(
+        "acrobot", search="paper", population=20, episodes=1, generations=150, grid=(30, 60), seed=1, workers=1
+    )
+    (sessions / ".read-only").touch()
     levels = neatscope.fill_chances(run, workers=1)
     assert run.best().live_chance is None
-    (stored / ".read-only").unlink()
+    (sessions / ".read-only").unlink()
+    assert len(levels) > FEW_WIRINGS
     assert neatscope.fill_chances(run, workers=2) == levels
     for elite in list(run.elites().values())[::10]:
         assert elite.live_z == neatscope.against_chance(elite.network, live=True).z

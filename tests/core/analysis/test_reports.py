@@ -119,6 +119,13 @@ def test_a_study_s_member_that_was_extended_alone_is_set_apart(stored):
     ]
 
 
+def test_a_report_says_when_its_study_is_incomplete(stored):
+    (stored / "study" / "drift-seed2.db").unlink()
+    page = neatscope.write_report("study").read_text()
+    assert "has yet to begin 1 of its 4 runs" in page
+    assert "are not tested, since that needs it from two finished runs of each" in page
+
+
 def test_with_no_plan_the_lander_with_and_without_wind_gets_one_test():
     calm = [tiny(f"calm{seed}", "lander", seed=seed) for seed in (1, 2)]
     windy = [tiny(f"wind{seed}", "lander", seed=seed, env_args={"enable_wind": True}) for seed in (1, 2)]

@@ -1,1 +1,1 @@
-"""A study as a Markdown page, CSV tables and figures."""
+"""A study as a page in Markdown and HTML, with CSV tables and figures."""

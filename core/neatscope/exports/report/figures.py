@@ -111,9 +111,12 @@ def scatter_figure(
     champions: Mapping[str, Sequence[Mapping[str, float]]], families: Families, reward: str, titles: Titles
 ) -> Figure:
     """Each champion's `reward` against its modularity. Runs that coincide are counted beside their dot."""
-    figure, grid = panels(len(families), 3)
+    measures = [
+        key for key in ("q", "live_q", "live_z") if any(key in run for own in champions.values() for run in own)
+    ]
+    figure, grid = panels(len(families), len(measures))
     for (task, names), row in zip(families.items(), grid, strict=True):
-        for measure, panel in zip(("q", "live_q", "live_z"), row, strict=True):
+        for measure, panel in zip(measures, row, strict=True):
             for index, name in enumerate(names):
                 runs = [run for run in champions[name] if measure in run and reward in run]
                 counts = Counter((round(run[measure], 3), float(f"{run[reward]:.4g}")) for run in runs)

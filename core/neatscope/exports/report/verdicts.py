@@ -73,6 +73,9 @@ def _cautions(evidence: Evidence) -> Iterator[str]:
         yield f"A run with the same settings and seed as another is the same replicate, so this leaves out {names}."
     if skipped := len(evidence.planned) - len(evidence.questions) if evidence.planned else 0:
         yield f"Of the planned comparisons, {skipped} cannot be made, since a condition has no runs here."
+    for study in evidence.studies:
+        if waiting := sum(not member.path.exists() for member in study.members):
+            yield f"The study {quoted(study.name)} has yet to begin {waiting} of its {len(study.members)} runs."
     for name, runs in evidence.groups.items():
         finished = [run for run in runs if evidence.measures[run]]
         if len(finished) < len(runs):
@@ -103,7 +106,7 @@ def add_tests(page: Document, evidence: Evidence) -> None:
     page.section(
         "Tests between conditions",
         f"{asked} Each is a two-sided Welch's t-test, at {SIGNIFICANCE:.0%}, of the second condition minus the first. "
-        f"{correction}. Only the corrected p decides; nothing else here is corrected.",
+        f"{correction}. Only the corrected p decides; the other columns are not corrected.",
     )
     page.table(
         (*_SUBJECT, "p", "corrected p", "Hedges' g", "second higher", "rank p", "detectable"),
