@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+MOST_DECIMALS = 8
+
 
 @dataclass(frozen=True)
 class Score:
@@ -35,7 +37,8 @@ class Score:
         """Without the episode count, for a table that gives it elsewhere."""
         if self.exact:
             return f"{self.reward:.6g}"
-        decimals = 1 if abs(self.reward) >= 10 or (self.error or 0) >= 0.5 else 3
+        finest = max(abs(self.reward) / 100, (self.error or 0) / 3) or 1.0  # the smallest difference worth showing
+        decimals = min(max(math.ceil(-math.log10(finest)), 1), MOST_DECIMALS) if math.isfinite(finest) else 1
         return f"{self.reward:.{decimals}f}" + ("" if self.error is None else f" ± {self.error:.{decimals}f}")
 
     def __str__(self) -> str:

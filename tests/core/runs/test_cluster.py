@@ -4,7 +4,7 @@ from pathlib import Path
 import psutil
 
 from dask_cluster import cluster
-from support import SMALL, cli, cli_json, flags, generation_of, outcome, refusal, spawn, wait_for
+from support import DATA, SMALL, cli, cli_json, flags, generation_of, outcome, refusal, spawn, wait_for
 
 STUDY = 'task = "acrobot"\nmethod = "neat"\npopulation = 10\ngenerations = 3\nseeds = 3\ntest_episodes = 3\n'
 
@@ -12,7 +12,14 @@ STUDY = 'task = "acrobot"\nmethod = "neat"\npopulation = 10\ngenerations = 3\nse
 def test_a_cluster_gives_the_local_result_even_if_a_worker_is_killed(sessions):
     Path("study.toml").write_text(STUDY)
     settings = ["lander", *flags(**SMALL, generations=40)]
+    function = [
+        f"{DATA}/habits.py:slow_mean",
+        "--inputs=2",
+        "--outputs=1",
+        *flags(**SMALL, method="neat", generations=2),
+    ]
     with cluster() as (address, processes):
+        cli("run", *function, "--scheduler", address, "--out", "far-function")
         cli("study", "study.toml", "--scheduler", address, "--out", "far-study")
         process = spawn("run", *settings, "--scheduler", address, "--out", "far")
         wait_for(lambda: generation_of(sessions / "far.db") >= 1)
@@ -23,6 +30,8 @@ def test_a_cluster_gives_the_local_result_even_if_a_worker_is_killed(sessions):
         verified = cli_json("verify", "far", "--episodes=3", "--scheduler", address)
     cli("run", *settings, "--out", "near")
     cli("study", "study.toml", "--out", "near-study")
+    cli("run", *function, "--out", "near-function")
+    assert outcome(sessions / "far-function.db") == outcome(sessions / "near-function.db")
     assert verified == cli_json("verify", "near", "--episodes=3")
     assert outcome(sessions / "far.db") == outcome(sessions / "near.db")
     assert outcome(sessions / "far-study" / "all-seed3.db") == outcome(sessions / "near-study" / "all-seed3.db")

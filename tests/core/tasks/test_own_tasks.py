@@ -4,6 +4,7 @@ import neatscope
 from neatscope import NeatscopeError, find_task
 from neatscope.tasks.acrobot import ACROBOT
 from neatscope.tasks.lander import LANDER
+from neatscope.tasks.score import Score
 from neatscope.tasks.walker import WALKER
 from support import DATA, METHODS, build, cli, with_user_code
 
@@ -95,3 +96,17 @@ def test_two_lambdas_are_two_axes_and_cannot_be_detached(sessions):
         neatscope.start("acrobot", axes=axes)
     assert not sessions.exists()
     assert list(neatscope.run("acrobot", axes=axes, population=5, generations=3).elites()) == [(5, 10)]
+
+
+@pytest.mark.parametrize(
+    ("score", "text"),
+    [
+        (Score(329.04, 1.0, 100), "329.0 ± 0.1 (100 episodes)"),
+        (Score(1.568, 3.9, 100), "1.6 ± 0.4 (100 episodes)"),
+        (Score(-0.00123, 0.001, 100), "-0.00123 ± 0.00010 (100 episodes)"),
+        (Score(0.0, None, 1), "0.0 (1 episode)"),
+        (Score(3.99871, None, 1, exact=True), "3.99871"),
+    ],
+)
+def test_a_score_shows_the_digits_that_its_scale_calls_for(score, text):
+    assert str(score) == text
