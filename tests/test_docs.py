@@ -45,6 +45,13 @@ def test_the_commands_run(page):
         assert (program, bool(cli(*arguments).stdout)) == ("neatscope", True)
 
 
+def test_the_examples_of_modularity_run(sessions):
+    sessions.mkdir()
+    (sessions / "examples").symlink_to(ROOT / "sessions" / "examples")
+    test_the_commands_run("modularity.md")
+    assert "dependent" in run_script(blocks("modularity.md", "python")[0])
+
+
 def test_the_fitness_functions_run():
     problems, script = blocks("functions.md", "python")
     Path("problems.py").write_text(problems)

@@ -47,6 +47,7 @@ class Verification:
     optimism: float  # the mean of stored minus held-out reward
     best: float  # the champion's reward
     champion: dict[str, Any]
+    reference: dict[str, Any] | None  # the winner's new score, even where its champion's is from more episodes
     gymnasium_gap: dict[str, Any] | None  # compiled minus Gymnasium, over a sample of cells
     stored: bool = True
 
@@ -63,7 +64,8 @@ class _Rescored:
 class _Verdict:
     review: Review
     finalists: list[int]
-    score: UnseenScore | None  # the strongest that the winner has; None for a task without noise
+    new_score: Score | None = None  # on the reference engine. Both are None for a task without noise.
+    score: UnseenScore | None = None  # the strongest that the winner has
 
 
 def verify(
@@ -128,6 +130,7 @@ def verify(
         optimism=statistics.fmean(one.elite.reward - one.score.reward for one in rescored),
         best=champion["reward"],
         champion=champion,
+        reference=score_data(verdict.new_score) if verdict.new_score else None,
         gymnasium_gap=_gap(sample, checks),
     )
     try:
@@ -173,7 +176,7 @@ def _review(
     review = referee.choose(finalists, VERIFY, *point, least_episodes)
     genomes, network = [one.genome for one in finalists], run.network(review.genome)
     if not run.task.noisy:
-        return _Verdict(review, genomes, None)
+        return _Verdict(review, genomes)
 
     (played,) = reference.evaluate([Trial(network, final_seeds)], progress=partial(progress, "scoring the champion"))
     if not (tally := played.tally()).finite:
@@ -183,7 +186,7 @@ def _review(
     if earlier is None and len(final_seeds) < reviews.ENOUGH_REFERENCE_EPISODES:
         earlier = referee.score(network, final_seeds.start)  # what any other review would have given it
     scores = [UnseenScore(tally.score, reference.name, final_seeds.start), *([earlier] if earlier else [])]
-    return _Verdict(review, genomes, max(scores, key=lambda score: score.strength))
+    return _Verdict(review, genomes, tally.score, max(scores, key=lambda score: score.strength))
 
 
 def _champion_data(run: Run, review: Review, unseen: UnseenScore | None) -> dict[str, Any]:

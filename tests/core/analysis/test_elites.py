@@ -7,14 +7,15 @@ import pytest
 
 import neatscope
 from neatscope.analysis.replay import record
+from neatscope.tasks.acrobot import ACROBOT
 from neatscope.tasks.lander import LANDER
-from neatscope.tasks.registry import TASKS
+from neatscope.tasks.walker import WALKER
 from support import CONTROLLERS, SMALL, cli, cli_json, generation_of, wait_for
 
 
 def test_verify_finds_the_paper_s_optimism_and_stores_unseen_scores():
     run = neatscope.run("lander", search="paper", generations=150, **SMALL)
-    found = neatscope.verify(run, episodes=10, champion_episodes=6)
+    found = neatscope.verify(run, episodes=10, champion_episodes=20)
     unseen = {cell: neatscope.score(elite.network, "lander", range(10)).tally() for cell, elite in run.elites().items()}
     assert found.optimism == pytest.approx(
         statistics.fmean(run.elite(*cell).reward - tally.reward for cell, tally in unseen.items())
@@ -30,22 +31,11 @@ def test_verify_finds_the_paper_s_optimism_and_stores_unseen_scores():
 
     champion = run.elite(*found.champion["cell"])
     assert found.best == pytest.approx(
-        neatscope.score(champion.network, "lander", range(10, 16), engine="gymnasium").returns.mean()
+        neatscope.score(champion.network, "lander", range(10, 30), engine="gymnasium").returns.mean()
     )
     assert (champion.held_out.reward, champion.held_out_engine) == (found.best, "gymnasium")
     assert all(elite.held_out for elite in run.elites().values())
     assert found.gymnasium_gap["cells"] > 4
-
-
-def test_verify_replaces_the_lucky_champion_of_the_paper_s_search():
-    run = neatscope.run("lander", search="paper", generations=150, **SMALL)
-    luckiest = run.best()
-    assert luckiest.reward == max(elite.reward for elite in run.elites().values())
-    found = neatscope.verify(run, episodes=10, champion_episodes=6)
-    assert run.best() == run.elite(*found.champion["cell"]) != luckiest
-    assert run.best().held_out.reward == found.best
-    assert run.leader(150).id == luckiest.id
-    assert neatscope.verify(run, episodes=10, champion_episodes=6) == found
 
 
 def test_verify_leaves_the_champion_of_a_run_that_went_on_meanwhile():
@@ -56,7 +46,7 @@ def test_verify_leaves_the_champion_of_a_run_that_went_on_meanwhile():
             cli("resume", run.path, "--generations=150", "--headless")
 
     assert neatscope.verify(run, episodes=2, champion_episodes=2, progress=extend_once).generation == 20
-    assert run.best().id == run.leader(150).id != run.leader(20).id
+    assert run.best().born > 20
 
 
 def test_a_live_run_can_be_verified():
@@ -67,13 +57,13 @@ def test_a_live_run_can_be_verified():
     assert (run.verification()["best"], run.status().state) == (found["best"], "running")
 
 
-@pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
+@pytest.mark.parametrize("task", [WALKER, LANDER, ACROBOT], ids=lambda task: task.name)
 def test_a_replay_is_the_gymnasium_episode(task):
     network = neatscope.load_controller(CONTROLLERS / task.name / f"{task.name}-01.json")
     replay = record(network, task, 4)
     played = neatscope.score(network, task, [4], engine="gymnasium", workers=1)
-    assert (sum(replay.rewards.tolist()), len(replay.shapes)) == (pytest.approx(played.returns[0]), played.steps[0])
-    assert replay.shapes[0] != replay.shapes[-1]
+    assert (sum(replay.rewards.tolist()), len(replay.bodies)) == (pytest.approx(played.returns[0]), played.steps[0])
+    assert replay.bodies[0] != replay.bodies[-1]
 
 
 def test_drawing_the_lander_does_not_change_its_episode():

@@ -118,7 +118,8 @@ def test_a_resume_changes_the_champion_only_by_a_new_review(method):
 def test_a_thin_verification_leaves_the_champion_and_the_map_their_scores():
     run = neatscope.run("lander", search="paper", generations=60, **SMALL)
     assert run.best().held_out.episodes == 100
-    assert neatscope.verify(run, episodes=1, champion_episodes=1).champion["episodes"] == 100
+    first = neatscope.verify(run, episodes=1, champion_episodes=1)
+    assert (first.champion["episodes"], first.reference["episodes"]) == (100, 1)
     full = neatscope.verify(run, episodes=8, champion_episodes=20)
     rewards, thin = run.verified_rewards(), neatscope.verify(run, episodes=8, champion_episodes=2)
     neatscope.verify(run, episodes=1, champion_episodes=20, engine="compiled")

@@ -158,6 +158,8 @@ def verify(
         ("champion", "genome {}, of cell {},{}".format(champion["genome"], *champion["cell"])),
         ("best", f"{Score.from_data(champion)}{wording.on_engine(champion['engine'])}"),
     ]
+    if found.reference and found.reference["episodes"] != champion["episodes"]:
+        rows.append(("this check", f"{Score.from_data(found.reference)}, too few episodes to replace that"))
     if gap:
         cells = wording.plural(gap["cells"], "cell")
         rows.append(("engine gap", f"{Score.from_data(gap)}, compiled minus Gymnasium in {cells}"))
