@@ -62,6 +62,18 @@ def load(terminal, seconds):
     return f"{sum(member.cpu_percent() for member in members):.1f}% of a core, {sent / seconds / 1e3:.1f} kB/s"
 
 
+def until_at_rest(terminal):
+    """Until its background processes have finished their work."""
+
+    def cpu_seconds():
+        return sum(sum(member.cpu_times()[:2]) for member in family(terminal))
+
+    before = -1.0
+    while (now := cpu_seconds()) - before > 0.1:
+        before = now
+        terminal.read_for(1)
+
+
 def long(scratch):
     """The example, with its history repeated to 300,000 generations."""
     path = scratch / "long.db"
@@ -76,10 +88,10 @@ def long(scratch):
     for size in SIZES:
         with Terminal("watch", path, size=size, env=TRUE_COLOUR) as terminal:
             first = first_frame(terminal, "filled")
-            terminal.settle(1.5)
+            until_at_rest(terminal)
             cursor, history = latency(terminal, [UP, LEFT, RIGHT, DOWN] * 4), latency(terminal, [b"["] * 16)
             terminal.send(b"1")
-            terminal.settle(1.5)
+            until_at_rest(terminal)
             table = latency(terminal, [PAGE_UP] * 16)
             terminal.settle()
             memory = sum(member.memory_info().rss for member in family(terminal)) / 1e6
@@ -99,11 +111,11 @@ def dense(scratch):
     for size in SIZES:
         with Terminal("watch", path, size=size, env=TRUE_COLOUR) as terminal:
             first = first_frame(terminal, "filled")
-            terminal.settle(1.5)
+            until_at_rest(terminal)
             cursor = latency(terminal, [UP, DOWN] * 6)
             terminal.send(b"3")
             terminal.expect("effective")
-            terminal.settle(2)
+            until_at_rest(terminal)
             print(f"dense {size}: {first}; cursor {cursor}, neuron {latency(terminal, [DOWN, RIGHT] * 8)}")
 
 
@@ -117,7 +129,7 @@ def folder(scratch):
     with Terminal(env=TRUE_COLOUR | {"NEATSCOPE_SESSIONS": str(sessions)}) as terminal:
         first = first_frame(terminal, "finished")
         while_reading = latency(terminal, [DOWN] * 8)
-        terminal.read_for(8)
+        until_at_rest(terminal)
         print(f"1,000 runs: {first}; cursor {while_reading} at first, {latency(terminal, [DOWN] * 16)} later")
         terminal.settle()
         print(f"  idle: {load(terminal, 5)}")
@@ -142,7 +154,7 @@ def replay(scratch):
     for size in SIZES:
         with Terminal("inspect", support.controllers("walker")[1], size=size, env=TRUE_COLOUR) as terminal:
             terminal.expect("live Q")
-            terminal.settle(3)
+            until_at_rest(terminal)
             terminal.send(b"4")
             terminal.expect("return")
             print(f"replay {size}: {load(terminal, 8)}")

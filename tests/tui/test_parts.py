@@ -8,16 +8,18 @@ from rich.cells import cell_len
 from rich.style import Style
 
 import neatscope
+from neatscope.analysis.anatomy import Anatomy
 from neatscope.analysis.replay import record, under_conditions
 from neatscope.runs.events import EventLog, lineage, recent_gain
 from neatscope.runs.records import Row
 from neatscope.tasks.lander import LANDER
+from neatscope.tasks.task import unknown_task
 from neatscope.tasks.walker import HARDCORE
 from neatscope_tui.widgets.canvas import Canvas
 from neatscope_tui.widgets.plot import Plot, Series
 from neatscope_tui.widgets.scales import ColourScale
 from neatscope_tui.widgets.text import listed
-from support import controllers
+from support import build, controllers
 
 
 def test_outliers_do_not_flatten_the_colours():
@@ -62,6 +64,12 @@ def test_the_events_are_those_of_the_history_however_they_are_read(stored, name)
     assert [event.genome for event in events if event.kind == "champion"][-1] == run.best().id
     line = lineage(run, run.best())
     assert [elite.id for elite in line] == [ancestor.id for ancestor in run.ancestry(run.best().id)]
+
+
+def test_an_output_s_senses_are_shared_out_along_its_paths():
+    weights = {(-1, 0): 1.0, (1, 0): -3.0, (-1, 1): 1.0, (-2, 1): -2.0}
+    anatomy = Anatomy(build(3, 1, weights), unknown_task(3, 1))
+    assert anatomy.input_shares(0, weights) == pytest.approx({-1: 1 / 4 + 3 / 4 * 1 / 3, -2: 3 / 4 * 2 / 3})
 
 
 def pace_of(values):

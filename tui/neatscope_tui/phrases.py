@@ -30,6 +30,7 @@ ORIGINS = {
     "prune": "removing links",
     "prune between modules": "cutting between modules",
     "clone": "copying an elite",
+    "given": "the given start",
     "random": "the random start",
 }
 

@@ -1,6 +1,7 @@
 """A network's parts by name, module and depth, for drawings and tables."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from graphlib import TopologicalSorter
 
@@ -50,6 +51,12 @@ class Anatomy:
         return crossings
 
     @cached_property
+    def upstream(self) -> dict[int, set[int]]:
+        """For each output, the nodes that can affect it."""
+        backward = [(target, source) for source, target in self.wiring.live_edges]
+        return {output: reachable([output], backward) for output in self.wiring.outputs}
+
+    @cached_property
     def columns(self) -> list[list[int]]:
         """Inputs, then hidden neurons by their longest path, then outputs. Links in cycles point back."""
         sources: dict[int, list[int]] = {node: [] for node in self.wiring.hidden}
@@ -70,6 +77,27 @@ class Anatomy:
         """Whether every link goes from one of the columns to the next."""
         column_of = {node: index for index, column in enumerate(self.columns) for node in column}
         return all(column_of[target] == column_of[source] + 1 for source, target in self.wiring.edges)
+
+    def input_shares(self, node: int, weights: Mapping[Link, float]) -> dict[int, float]:
+        """How much of what reaches a neuron comes from each input, the largest share first.
+
+        Each neuron passes its share on to its sources, by the sizes of `weights`, which should be effective ones.
+        """
+        sources: dict[int, dict[int, float]] = defaultdict(dict)
+        for (source, target), weight in weights.items():
+            if weight:
+                sources[target][source] = abs(weight)
+        reached: dict[int, float] = defaultdict(float)
+        front = {node: 1.0}
+        for _ in range(len(self.wiring.neurons)):  # A cycle would never end, but its share dwindles.
+            behind: dict[int, float] = defaultdict(float)
+            for neuron, share in front.items():
+                total = sum(sources[neuron].values())
+                for source, size in sources[neuron].items():
+                    (reached if source in self.wiring.inputs else behind)[source] += share * size / total
+            front = behind
+        whole = sum(reached.values())
+        return {source: share / whole for source, share in sorted(reached.items(), key=lambda item: -item[1])}
 
     def positions(self) -> dict[int, tuple[float, float]]:
         """Each node's place in a unit square, with y going down."""

@@ -105,17 +105,21 @@ def describe_module(anatomy: Anatomy, index: int, effect: str, palette: Palette)
 def describe_neuron(
     anatomy: Anatomy, node: int, weights: Mapping[Link, float], palette: Palette, width: int
 ) -> list[Text]:
-    """Its links in and out, the strongest first, in three lines."""
+    """Its links in and out, the strongest first, in three lines. An output may list its senses too."""
     names, links = anatomy.names, sorted(weights.items(), key=lambda item: -abs(item[1]))
     sides = {
         "from": [f"{names[source]} {weight:+.2f}" for (source, target), weight in links if target == node],
         "to": [f"{names[target]} {weight:+.2f}" for (source, target), weight in links if source == node],
     }
+    indirect = any(target == node and source not in anatomy.wiring.inputs for source, target in weights)
+    if node in anatomy.wiring.outputs and indirect:
+        shares = anatomy.input_shares(node, weights)
+        sides = {"senses": [f"{names[source]} {share:.0%}" for source, share in shares.items()], "from": sides["from"]}
     sides = {word: ends for word, ends in sides.items() if ends}
     lines = [
-        _figure(f"{'' if number else word:4}", line, palette)
+        _figure(f"{'' if number else word:6}", line, palette)
         for word, ends in sides.items()
-        for number, line in enumerate(listed(ends, width - len("from") - 3, 2 // len(sides)))
+        for number, line in enumerate(listed(ends, width - len("senses") - 3, 2 // len(sides)))
     ]
     biases = dict(zip(anatomy.wiring.neurons, anatomy.network.biases, strict=True))
     title = f"{names[node]} (node {node}" + (f", bias {biases[node]:+.2f})" if node in biases else ")")

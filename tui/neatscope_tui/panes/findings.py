@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from neatscope.analysis.anatomy import Anatomy, module_label
-from neatscope.genomes.network import Link, reachable
+from neatscope.genomes.network import Link
 from neatscope.runs.records import Elite
 from neatscope_tui import phrases
 from neatscope_tui.palette import Palette
@@ -66,8 +66,7 @@ def input_rows(anatomy: Anatomy, ranked: "Sequence[InputEffect]", palette: Palet
     def cells(one: "InputEffect") -> Cells:
         style = palette.module(anatomy.module_of.get(one.node)) if one.connected else palette.faint
         bar = "■" * round(BAR * -one.change.reward / worst) if worst > 0 else ""
-        reached = reachable([one.node], anatomy.wiring.live_edges)
-        outputs = [anatomy.names[node] for node in anatomy.wiring.outputs if node in reached]
+        outputs = [anatomy.names[node] for node, upstream in anatomy.upstream.items() if one.node in upstream]
         reach = "every output" if len(outputs) == len(anatomy.wiring.outputs) > 2 else ", ".join(outputs)
         verdict = plain(one.verdict, "" if one.verdict == "needed" else palette.muted)
         change = str(one) if one.connected else ""

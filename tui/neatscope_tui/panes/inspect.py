@@ -46,7 +46,8 @@ class InspectPane(Pane):
     HELP = (
         "Each block is a module. A number between two blocks counts the links from one to the other. The tests "
         "hold part of the network at its mean signal, and play unseen episodes: the links between modules, each "
-        "input, and each module. Dimmed parts are dead: no path from an input to an output runs through them."
+        "input, and each module. Dimmed parts are dead: no path from an input to an output runs through them. "
+        "An output's senses are the inputs' shares of the effective weight on all the paths to it."
     )
     TERMS = ("module", "Q", "live Q", "z", "held out", "effective", "±")
     BINDINGS: ClassVar[list[BindingType]] = [

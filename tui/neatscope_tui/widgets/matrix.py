@@ -88,14 +88,21 @@ class Matrix(NetworkView):
         self.sources = [node for sheet in sheets for node in sheet.sources]
         shown, canvas = self._fitting(sheets, width), Canvas(width, height)
         room = width - sum(sheet.margin + GAP for sheet in shown) + GAP
-        cell = min(max(room // sum(len(sheet.targets) for sheet in shown), 1), WIDEST_CELL)
-        head = (2 if cell >= CELL_FOR_NAMES else 1) + (len(anatomy.modules) > 1)
+        cells = [min(max(room // sum(len(sheet.targets) for sheet in shown), 1), WIDEST_CELL)] * len(shown)
+        room -= sum(cell * len(sheet.targets) for cell, sheet in zip(cells, shown, strict=True))
+        widening = (
+            min(max(room, 0) // len(shown[-1].targets), WIDEST_CELL - cells[-1])
+            if shown[0].targets != shown[-1].targets
+            else 0
+        )
+        cells[-1] += widening  # so that a few outputs have their names and numbers
+        head = (2 if cells[-1] >= CELL_FOR_NAMES else 1) + (len(anatomy.modules) > 1)
         tallest = max(len(sheet.sources) for sheet in shown)
         wanted = next((sheet.sources.index(self.node) for sheet in shown if self.node in sheet.sources), None)
         rows = self._window(tallest, max(height - head, 1), wanted)
-        left = max(room - cell * sum(len(sheet.targets) for sheet in shown), 0) // 2
+        left = max(room - widening * len(shown[-1].targets), 0) // 2
         notes = ["↑↓ more"] if len(rows) < tallest else []
-        for sheet in shown:
+        for sheet, cell in zip(shown, cells, strict=True):
             targets = self._targets_in_view(sheet, max((width - left - sheet.margin) // cell, 1))
             if len(targets) < len(sheet.targets):
                 notes.append(f"{len(targets)} of {len(sheet.targets)} columns")
@@ -126,7 +133,7 @@ class Matrix(NetworkView):
                 words = [letter(anatomy, node), *_in_two_lines(anatomy.names[node], first.width - 1)]
             else:
                 words = [letter(anatomy, node)[:1], "▼" if node == self.node else ""]
-            for row, word in enumerate(words[-first.height :]):
+            for row, word in enumerate(words[-first.height :], max(first.height - len(words), 0)):
                 if word:
                     canvas.text(place.x, row, word.center(place.width), self._node_style(anatomy, node))
             self._labels.append((place, node))

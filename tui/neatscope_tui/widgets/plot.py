@@ -76,7 +76,9 @@ class Plot(Drawing):
                     points[:, 0], np.full(len(points), bottom) if one.spread is None else points[:, 1] - points[:, 2]
                 )
                 self._shade(canvas, one, upper, lower)
-            canvas.path(dots(points[:, 0], points[:, 1]), self.palette.module(one.colour))
+            canvas.path(line := dots(points[:, 0], points[:, 1]), self.palette.module(one.colour))
+            if len(line) == 1:  # One dot would go unseen.
+                canvas.text(int(line[0, 0]) // 2, int(line[0, 1]) // 4, "●", self.palette.module(one.colour))
         for row in range(rows):
             canvas.text(margin, row, "│", self.palette.faint)
         for label, (_, down) in zip(labels, dots(np.zeros(len(ticks)), np.array(ticks)), strict=True):

@@ -18,7 +18,7 @@ METRES_PER_LINE = 0.27  # between a scene's least and most view
 FINE = 5  # Shapes are drawn so much finer than they are shown, or each would gain a pixel all round.
 LEVELS = 6  # of red, green and blue, in an environment's own picture
 LEAD = 0.12  # the share of the view that lies behind a body when a new page begins
-BELOW = 0.4  # the share of the spare height that lies under it at first
+BELOW = 0.4  # the share of the spare height that lies under it on a new page
 MARGIN = 0.02  # the share of the view at each edge that a body may not enter
 
 
@@ -82,11 +82,12 @@ def _follow(view: Bounds | None, bodies: Sequence[Shape], world: Bounds, wide: f
     """The same view while it holds the bodies; otherwise the next page in the direction that they left it."""
     corners = np.array([point for shape in bodies if shape.material != "flame" for point in shape.points])
     (left, bottom), (right, top) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
-    if view is None or abs(view.right - view.left - wide) > 1e-6 or abs(view.top - view.bottom - tall) > 1e-6:
-        x, y = (left + right - wide) / 2, bottom - BELOW * (tall - (top - bottom))
-    else:
-        x, y = _turn(view.left, wide, left, right), _turn(view.bottom, tall, bottom, top)
-    x, y = _within(x, wide, world.left, world.right), _within(y, tall, world.bottom, world.top)
+    if view and not np.allclose((view.right - view.left, view.top - view.bottom), (wide, tall)):
+        view = None  # The window has been resized.
+    x = _turn(view.left, wide, left, right) if view else (left + right - wide) / 2
+    x = _within(x, wide, world.left, world.right)
+    y = _turn(view.bottom, tall, bottom, top) if view and x == view.left else bottom - BELOW * (tall - (top - bottom))
+    y = _within(y, tall, world.bottom, world.top)
     return Bounds(x, y, x + wide, y + tall)
 
 
