@@ -85,6 +85,13 @@ def measure_signals(controller: "Controller") -> "NodeSignals":
     return weights.measure_signals(controller.network, controller.task)
 
 
+def must_compile(controller: "Controller") -> bool:
+    from neatscope.engines.engine import Engine
+
+    with Engine(controller.task, None, workers=1) as engine:
+        return engine.must_compile()
+
+
 def _probe(controller: "Controller", signals: "NodeSignals") -> "Probe":
     from neatscope.analysis.probe import Probe
 

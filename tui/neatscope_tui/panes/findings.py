@@ -54,6 +54,7 @@ class Findings:
     isolation: "Isolation | None" = None
     inputs: "list[InputEffect] | None" = None
     lesions: "dict[bool, Sequence[Lesion]]" = field(default_factory=dict)  # for live modules, and for the paper's
+    compiling: bool = False  # whether the tests wait for the simulator's first compilation
     problem: str = ""  # why the rest cannot be measured
 
     def lesion(self, anatomy: Anatomy, module: int) -> "Lesion | None":

@@ -18,7 +18,7 @@ from neatscope.genomes.network import Link
 from neatscope.runs.events import lineage
 from neatscope.runs.reader import Run
 from neatscope.runs.records import Elite
-from neatscope_tui import jobs
+from neatscope_tui import jobs, wording
 from neatscope_tui.background import WorkerProcess
 from neatscope_tui.panes import captions, findings
 from neatscope_tui.panes.findings import Findings
@@ -156,8 +156,10 @@ class InspectPane(Pane):
         try:
             signals = found.signals = found.signals or await run(partial(jobs.measure_signals, controller))
             found.weights = found.weights or signals.effective_weights(controller.network)
+            found.compiling = await run(partial(jobs.must_compile, controller))
             self._show()
             found.isolation = found.isolation or await run(partial(jobs.isolate_modules, controller, signals))
+            found.compiling = False
             self._show()
             found.inputs = found.inputs or await run(partial(jobs.rank_inputs, controller, signals))
             self._show()
@@ -171,7 +173,9 @@ class InspectPane(Pane):
         """Why a test has no result."""
         if not subject.anatomy.task.can_play:
             return "It has no task to play here, so it cannot be tested."
-        return found.problem or ("Testing it on unseen episodes…" if self.state.trusted else NOT_TRUSTED)
+        if not self.state.trusted:
+            return NOT_TRUSTED
+        return found.problem or (f"Testing it, after {wording.COMPILING}…" if found.compiling else "Testing it…")
 
     def _show(self) -> None:
         subject, palette, module = self._shown, self.palette, self._module

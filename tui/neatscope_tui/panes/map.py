@@ -20,14 +20,14 @@ from neatscope_tui.panes.elite_list import EliteList
 from neatscope_tui.panes.map_side import CHAMPION, CHANCE, MARKED, MODULAR, MapSide
 from neatscope_tui.panes.measures import Z, best_beyond_chance, best_first, measures_of
 from neatscope_tui.panes.pane import Pane
-from neatscope_tui.widgets.heatmap import Cells, Heatmap
+from neatscope_tui.widgets.heatmap import UNKNOWN, Cells, Heatmap
 from neatscope_tui.widgets.plot import Plot, Series
 from neatscope_tui.widgets.scales import ColourScale
 from neatscope_tui.widgets.slider import Slider
 from neatscope_tui.widgets.themed import Themed
 
 HISTORY_STOPS = 50  # presses of [ from the end of a run to its start
-Z_SCALE = ColourScale((-2.0, 4.0))
+Z_SCALE = ColourScale((-2.0, 6.0))
 CLEAR_MODULES = 0.3  # the Q that is usually taken to show modules
 LEAST_PROFILE = 7  # lines
 FRAME = 3  # lines around the map's cells: two borders and an axis
@@ -72,7 +72,7 @@ class MapPane(Pane):
         self._seeking, self._asked_to_seek = seek_modular, False
         self._placed = False
         self._painted: object = None
-        self._signs: Mapping[Cell, str] = {}
+        self._signs: set[str] = set()  # those on the map
         self._heatmap, self._list = Heatmap(run.grid, run.axes), EliteList(self._measures)
         self._profile = Plot(id="profile")  # It takes the lines that are left when the map's rows are all alike.
         self._side = MapSide()
@@ -142,7 +142,7 @@ class MapPane(Pane):
         self._heatmap.show(Cells(values, self._scale, signs, self._notice()))
         across, up = (axis.label for axis in self._run.axes)
         self._heatmap.retitle(f"{measure.name}{', better half' if self._zoomed else ''}: ↑ {up}, → {across}")
-        self._signs = signs
+        self._signs = {*signs.values(), *([UNKNOWN] if None in values.values() else [])}
         self._plot_profile()
 
         needs_all = measure.name == Z or self._list.display or (self._has_chance_curve and not self._is_live)
@@ -187,7 +187,7 @@ class MapPane(Pane):
             title += " · marked"
         if_none = "This cell is empty." if self._elites else "There is no elite yet."
         self._side.show_elite(state, title, "measuring z…" if self._seeking else "", if_none=if_none)
-        self._side.show_legend(self._signs.values())
+        self._side.show_legend(self._signs)
         # The coverage is here, not over the map, where each change of title would repaint every cell.
         filled = f"{len(self._elites) / math.prod(self._run.grid):.0%} filled"
         if self._past is None:

@@ -10,6 +10,7 @@ from neatscope_tui.panes import captions
 from neatscope_tui.panes.pane import RunState
 from neatscope_tui.widgets.blocks import Blocks
 from neatscope_tui.widgets.drawing import Words
+from neatscope_tui.widgets.heatmap import UNKNOWN
 from neatscope_tui.widgets.key_bar import key_hint
 from neatscope_tui.widgets.slider import Slider
 from neatscope_tui.widgets.text import join, plain
@@ -21,7 +22,7 @@ MODULAR = "◆"
 CHANCE = "~"
 MARKED = "X"
 
-MEANINGS = {CHAMPION: "champion", MODULAR: "best beyond chance", CHANCE: "live Q by chance"}
+MEANINGS = {CHAMPION: "champion", MODULAR: "best beyond chance", CHANCE: "live Q by chance", UNKNOWN: "has no value"}
 TIPS = {"c": "colour", "[ ]": "past", "space": "mark", "esc": "runs"}
 ROOM_FOR_LABELS = 40  # columns, from which each figure stands beside its label
 ROOM_FOR_LONG_WORDS = 60

@@ -2,7 +2,7 @@
 
 from neatscope.analysis.controller import Controller
 from neatscope.analysis.replay import has_episodes
-from neatscope.runs.folder import is_example
+from neatscope.runs.folder import example_sessions
 from neatscope.runs.reader import Run
 from neatscope_tui.background import Background
 from neatscope_tui.panes.cases import CasesPane
@@ -34,4 +34,6 @@ def make_pane(number: int, source: Run | Controller, background: Background) -> 
     if number == COMPARE:
         return ComparePane(source.task, background.replays)
     assert isinstance(source, Run)
-    return MonitorPane(source) if number == MONITOR else MapPane(source, seek_modular=is_example(source.path))
+    if number == MONITOR:
+        return MonitorPane(source)
+    return MapPane(source, seek_modular=source.path in example_sessions()[:1])  # the first thing that a newcomer sees

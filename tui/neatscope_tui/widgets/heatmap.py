@@ -21,6 +21,7 @@ LEFT = 5  # columns for the vertical axis
 RIGHT = 7  # columns for the colour bar
 TICKS = 5  # intervals on an axis
 BAR_TICKS = 4  # and on the colour bar
+UNKNOWN = "?"  # stands for an elite with no value
 CURSOR = Style(bold=True, color="#000000", bgcolor="#ffffff")
 
 
@@ -111,7 +112,7 @@ class Heatmap(Drawing):
         if cell is None:
             return (" ", self.palette.muted if sign else self.palette.faint), sign or "·"
         if (value := self._cells.values[cell]) is None:
-            return (" ", self.palette.muted), sign or "?"
+            return (" ", self.palette.muted), sign or UNKNOWN
         fill, style = self.palette.shade(self._cells.scale.share(value))
         if sign and fill != " ":
             return (" ", style + self.palette.selected), sign
@@ -140,8 +141,9 @@ class Heatmap(Drawing):
     def _colour_bar(self, height: int) -> list[Line]:
         """From the bottom up."""
         last = max(height - 1, 1)
-        lines = sorted({round(tick * last / BAR_TICKS) for tick in range(BAR_TICKS + 1)})
-        labels = dict(zip(lines, tick_labels([self._cells.scale.value_at(line / last) for line in lines]), strict=True))
+        shares = [tick / BAR_TICKS for tick in range(BAR_TICKS + 1)]
+        texts = tick_labels([self._cells.scale.value_at(share) for share in shares])
+        labels = {round(share * last): text for share, text in zip(shares, texts, strict=True)}
         return [
             [
                 Segment(" "),

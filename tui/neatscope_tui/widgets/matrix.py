@@ -153,7 +153,7 @@ class Matrix(NetworkView):
                 share = min(max(weight / self._full, -1), 1)
                 fill, style = self.palette.signed_shade(share if involved else share * DIMMED)
                 words = _number(weight, cell - 1).center(cell) if cell >= CELL_FOR_NUMBERS else fill * cell
-                canvas.text(column, row, words, style if involved else style + self.palette.faint)
+                canvas.text(column, row, words, style if involved else style + self.palette.muted)
 
     def _key(self) -> Text:
         swatches = [plain(*self.palette.signed_shade(step / 3)) for step in range(-3, 4)]
