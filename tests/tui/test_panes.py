@@ -42,7 +42,7 @@ async def test_a_newcomer_s_questions_are_answered_on_the_example_which_stays_un
         await user.sees(r"cell 14,7[\s\S]*315\.6[\s\S]*z \+4\.\d, beyond chance")
         await user.presses("enter", "A → left hip, right hip  B → left knee, right knee")
         await user.sees("Its 2 modules need each other")
-        await user.presses("down down down", r"left knee \(node 1[\s\S]*from left (hip|knee) angle")
+        await user.presses("down down down", r"left knee \(node 1[\s\S]*from +left knee angle")
         await user.presses("escape tab tab", r"left hip angle +B +-4\d\d.* needed")
         await user.presses("tab", r"cut the modules apart +-4\d\d")
         await user.presses("tab tab down down enter", r"born in gen 652 +reward 313\.3")

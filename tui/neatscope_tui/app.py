@@ -1,5 +1,6 @@
 """The explorer: it opens screens, and answers the messages that they send up."""
 
+import asyncio
 import os
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -104,7 +105,7 @@ class Explorer(OrderedKeysApp):
     @on(messages.Open)
     async def _open(self, message: messages.Open) -> None:
         try:
-            session = sessions.open_session(message.path)
+            session = await asyncio.to_thread(sessions.open_session, message.path)
         except (NeatscopeError, OSError) as error:
             self._complain(messages.Failed(error))
             return

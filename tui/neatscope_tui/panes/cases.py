@@ -105,8 +105,7 @@ class CasesPane(Pane):
         self._view.retitle(" · ".join(notes))
 
     def action_switch_off(self) -> None:
-        following = 0 if self._off is None else self._off + 1
-        self._off = following if self._subject and following < len(self._subject.anatomy.modules) else None
+        self._off = self._subject.module_after(self._off) if self._subject else None
         self.restyle()
 
     def action_next_seed(self) -> None:

@@ -117,7 +117,9 @@ class EliteList(Themed):
             self.table.caption(plain(error, self.palette.accent))
         else:
             self.table.caption("")
-            self._from_the_top()
+            self._list()
+            if self.filter.value:  # Clearing it keeps the selection.
+                self.table.move_to(0)
 
     @on(Input.Submitted)
     def _leave_filter(self) -> None:

@@ -60,54 +60,62 @@ def graphs_of(run: Run) -> list[Graph]:
     return [graph for graph in graphs if any(curve.field in ("reward", *run.method.measures) for curve in graph.curves)]
 
 
-def _columns(run: Run) -> list[tuple[Column, Callable[[Row], str]]]:
-    def leader(row: Row) -> str:
-        return run.task.stated(Score(row.reward, row.deviation, row.episodes)).brief
+class RowColumn(NamedTuple):
+    """A column of the table of generations."""
 
-    def optional(field: str, title: str, written: Callable[[float], str]) -> list[tuple[Column, Callable[[Row], str]]]:
-        def cell(row: Row) -> str:
-            return "" if (value := getattr(row, field)) is None else written(value)
+    title: str
+    field: str  # of a `Row`
+    written: Callable[[float], str]
+    spare: int  # as for a `Column`
 
-        return [(Column(title, 5, right=True, spare=2), cell)] if field in run.method.measures else []
 
-    return [
-        (Column("steps", 5, right=True, spare=1), lambda row: wording.count(row.steps)),
-        (Column("time", 5, right=True, spare=8), lambda row: wording.duration(row.seconds)),
-        (Column("leader", 11, right=True), leader),
-        *([(Column("episodes", 5, right=True, spare=3), lambda row: f"{row.episodes:,}")] if run.task.noisy else []),
-        *(
-            [(Column("with Q", 6, right=True, spare=2), lambda row: phrases.number(row.fitness))]
-            if run.settings.get("q_importance")
-            else []
-        ),
-        (Column("mean tried", 6, right=True, spare=4), lambda row: phrases.number(row.mean_reward)),
-        *optional("coverage", "coverage", "{:.1%}".format),
-        *optional("qd_score", "QD-score", lambda value: f"{value:,.0f}" if value >= 1000 else phrases.number(value)),
-        *optional("species", "species", str),
-        (Column("live Q", 5, right=True, spare=5), lambda row: f"{row.live_q:.2f}"),
-        (Column("Q", 4, right=True, spare=6), lambda row: f"{row.q:.2f}"),
-        (Column("links", 4, right=True, spare=7), lambda row: f"{row.connections:,}"),
-        (Column("hidden", 4, right=True, spare=9), lambda row: str(row.hidden)),
-    ]
+ROW_COLUMNS = (
+    RowColumn("steps", "steps", wording.count, 1),
+    RowColumn("time", "seconds", wording.duration, 8),
+    RowColumn("leader", "reward", phrases.number, 0),
+    RowColumn("episodes", "episodes", "{:,}".format, 3),
+    RowColumn("with Q", "fitness", phrases.number, 2),
+    RowColumn("mean tried", "mean_reward", phrases.number, 4),
+    RowColumn("coverage", "coverage", "{:.1%}".format, 2),
+    RowColumn("QD-score", "qd_score", wording.number, 2),
+    RowColumn("species", "species", str, 2),
+    RowColumn("live Q", "live_q", "{:.2f}".format, 5),
+    RowColumn("Q", "q", "{:.2f}".format, 6),
+    RowColumn("links", "connections", "{:,}".format, 7),
+    RowColumn("hidden", "hidden", str, 9),
+)
+
+
+def _row_columns(run: Run) -> list[RowColumn]:
+    applies = {field: field in run.method.measures for field in ("coverage", "qd_score", "species")}
+    applies |= {"episodes": run.task.noisy, "fitness": bool(run.settings["q_importance"])}
+    return [column for column in ROW_COLUMNS if applies.get(column.field, True)]
 
 
 def columns_of(run: Run) -> list[Column]:
-    return [Column("gen", 6, right=True), *(column for column, _ in _columns(run))]
+    others = (Column(one.title, 4, right=True, spare=one.spare) for one in _row_columns(run))
+    return [Column("gen", 6, right=True), *others]
 
 
 def row_cells(run: Run, generation: int, row: Row | None) -> Cells:
-    return f"{generation:,}", *(written(row) if row else "" for _, written in _columns(run))
+    def cell(column: RowColumn) -> str:
+        if row is None or (value := getattr(row, column.field)) is None:
+            return ""
+        if column.field == "reward":  # A reward has its error.
+            return run.task.stated(Score(row.reward, row.deviation, row.episodes)).brief
+        return column.written(value)
+
+    return f"{generation:,}", *map(cell, _row_columns(run))
 
 
-def event_columns(run: Run) -> list[Column]:
-    return [
-        Column("gen", 5, right=True),
-        Column("steps", 5, right=True, spare=2),
-        Column("time", 5, right=True, spare=3),
-        Column("event", 12),
-        Column("score", 6, right=True),
-        Column("made by", 14, spare=1),
-    ]
+EVENT_COLUMNS = (
+    Column("gen", 5, right=True),
+    Column("steps", 5, right=True, spare=2),
+    Column("time", 5, right=True, spare=3),
+    Column("event", 12),
+    Column("score", 6, right=True),
+    Column("made by", 14, spare=1),
+)
 
 
 def event_cells(event: Event, palette: Palette) -> Cells:

@@ -248,8 +248,7 @@ class InspectPane(Pane):
             self._pick(min(columns[(here + step) % len(columns)], key=lambda node: abs(places[node][1] - level)))
 
     def action_next_module(self) -> None:
-        following = 0 if self._module is None else self._module + 1
-        self._pick(None, following if self._shown and following < len(self._shown.anatomy.modules) else None)
+        self._pick(None, self._shown.module_after(self._module) if self._shown else None)
 
     def action_toggle_dead(self) -> None:
         self.post_message(self.DeadLinksToggled())

@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
 from textual import on, work
@@ -101,12 +101,10 @@ class MapPane(Pane):
         if state.status is None:
             return
         if not self._placed and state.selected and state.selected.cell:
-            # While z is being measured, an elite with a high live Q is a better guess than the champion.
-            likely = best_first(one for one in state.elites.values() if self._seeking and one.live_q >= CLEAR_MODULES)
-            self._heatmap.cursor, self._placed = (likely[0].cell if likely else None) or state.selected.cell, True
-        selected = self._elites.get(self._heatmap.cursor)
-        if self._placed and selected != state.selected and not self._champion_is_off_the_map():
-            self.post_message(self.Selected(selected))
+            self._heatmap.cursor, self._placed = self._first_cell(state.selected.cell), True
+        under_cursor = self._elites.get(self._heatmap.cursor)
+        if self._placed and under_cursor != state.selected and not self._is_on_the_champion():
+            self.post_message(self.Selected(under_cursor))
         choices = self._colouring, self._zoomed, self._list.display, self._seeking, self.palette, self._notice()
         if (painting := (self._elites, state.chances, state.marked, state.champion, choices)) != self._painted:
             self._painted = painting
@@ -115,50 +113,58 @@ class MapPane(Pane):
             self._list.show(list(self._elites.values()), state.chances, state.selected, state.marked)
         self._show_side()
 
-    def _champion_is_off_the_map(self) -> bool:
-        """It can be selected after a better-looking elite has taken its cell."""
-        selected = self.state.selected
-        return bool(
-            selected
-            and selected == self.state.champion
-            and selected.cell == self._heatmap.cursor
-            and self._past is None
-        )
+    def _first_cell(self, selected: Cell) -> Cell:
+        """While z is being measured, an elite with a high live Q is a better guess than the champion."""
+        likely = best_first(elite for elite in self.state.elites.values() if elite.live_q >= CLEAR_MODULES)
+        return likely[0].cell if self._seeking and likely and likely[0].cell else selected
+
+    def _is_on_the_champion(self) -> bool:
+        """It stays selected even if a luckier elite has taken its cell."""
+        champion = self.state.champion
+        if champion is None or self._past is not None:
+            return False
+        return self.state.selected == champion and champion.cell == self._heatmap.cursor
 
     def _paint(self) -> None:
         state, measure, elites = self.state, self._measures[self._colouring], self._elites
         modular, unmeasured = best_beyond_chance(elites.values(), state.chances)
-        signs = self._chance_curve()
-        if modular and modular.cell and not unmeasured:
-            signs[modular.cell] = MODULAR
-        if state.champion and state.champion.cell and self._past is None:
-            signs[state.champion.cell] = CHAMPION
-        signs |= {elite.cell: MARKED for elite in state.marked if elite.cell}
+        signs = self._place_signs(None if unmeasured else modular)
         values = {cell: measure.value(elite, state.chances) for cell, elite in elites.items()}
-        known = sorted(value for value in values.values() if value is not None)
-        known = known[len(known) // 2 :] if self._zoomed else known
-        if self._scale is None or not self._scale.suits(known) or not self._is_live:
-            self._scale = Z_SCALE if measure.name == Z and not self._zoomed else ColourScale.of(known)
-        self._heatmap.show(Cells(values, self._scale, signs, self._notice()))
+        scale = Z_SCALE if measure.name == Z and not self._zoomed else self._scale_for(values.values())
+        self._heatmap.show(Cells(values, scale, signs, self._notice()))
         across, up = (axis.label for axis in self._run.axes)
         self._heatmap.retitle(f"{measure.name}{', better half' if self._zoomed else ''}: ↑ {up}, → {across}")
         self._signs = {*signs.values(), *([UNKNOWN] if None in values.values() else [])}
         self._plot_profile()
 
-        needs_all = measure.name == Z or self._list.display or (self._has_chance_curve and not self._is_live)
-        self.post_message(self.ChancesWanted(best_first(elites.values()) if needs_all else unmeasured * self._seeking))
+        if measure.name == Z or self._list.display or (self._has_chance_curve and not self._is_live):
+            self.post_message(self.ChancesWanted(best_first(elites.values())))
+        else:
+            self.post_message(self.ChancesWanted(unmeasured if self._seeking else []))
         if self._seeking and elites and not unmeasured:
             self._arrive(modular)
+
+    def _place_signs(self, modular: Elite | None) -> dict[Cell, str]:
+        champion = self.state.champion if self._past is None else None
+        signed = [(modular, MODULAR), (champion, CHAMPION), *((elite, MARKED) for elite in self.state.marked)]
+        return self._chance_curve() | {elite.cell: sign for elite, sign in signed if elite and elite.cell}
+
+    def _scale_for(self, values: Iterable[float | None]) -> ColourScale:
+        known = sorted(value for value in values if value is not None)
+        known = known[len(known) // 2 :] if self._zoomed else known
+        if self._scale is None or not (self._is_live and self._scale.suits(known)):
+            self._scale = ColourScale.of(known)
+        return self._scale
 
     @property
     def _is_live(self) -> bool:
         return self.state.status is not None and self.state.status.state == "running" and self._past is None
 
     def _notice(self) -> str:
-        status = self.state.status
-        return (
-            "" if not status else wording.waiting(status) if status.state == "running" else status.error or "no elites"
-        )
+        """For a map with no elites."""
+        if (status := self.state.status) is None:
+            return ""
+        return wording.waiting(status) if status.state == "running" else status.error or "no elites"
 
     @property
     def _has_chance_curve(self) -> bool:

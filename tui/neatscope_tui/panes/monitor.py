@@ -58,7 +58,7 @@ class MonitorPane(Pane, can_focus=False):
         self._vitals = Words(id="vitals")
         self._plots = [Plot() for _ in self._graphs]
         self._generations = Table("generations", history.columns_of(run), id="generations", follows=True)
-        self._event_table = Table("events", history.event_columns(run), id="events", follows=True)
+        self._event_table = Table("events", history.EVENT_COLUMNS, id="events", follows=True)
         self._tables = [self._generations, self._event_table]  # the one that has the keys, and the other
 
     def compose(self) -> ComposeResult:

@@ -43,6 +43,11 @@ class Subject:
         """Equal for two subjects that would be drawn alike."""
         return self.genome, self.anatomy.live
 
+    def module_after(self, module: int | None) -> int | None:
+        """Round all the modules, and then to none."""
+        following = 0 if module is None else module + 1
+        return following if following < len(self.anatomy.modules) else None
+
 
 @dataclass(frozen=True)
 class RunState:

@@ -228,7 +228,7 @@ class RunScreen(SessionScreen):
         if run := self._run:
             starts = {name: [elite.address for elite in group] for name, group in self._groups().items()}
             starts["all"] = [run.address]
-            await self.with_consent(lambda _: self.open_run_form(run, starts))
+            await self.run_again(starts)
 
     async def action_export(self) -> None:
         from neatscope_tui.dialogs.export import ExportDialog

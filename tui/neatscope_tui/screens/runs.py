@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
+from rich.text import Text
 from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -18,6 +19,7 @@ from neatscope.analysis.anatomy import module_label
 from neatscope.runs.database import is_guarded
 from neatscope.runs.folder import is_example, session_name, sessions_folder
 from neatscope.runs.reader import Run
+from neatscope.runs.records import Elite
 from neatscope_tui import jobs
 from neatscope_tui.background import Background
 from neatscope_tui.dialogs.dialog import Question
@@ -45,6 +47,14 @@ COLUMNS = (
     Column("done", 4, right=True, spare=4),
     Column("date", 5, spare=3),
     Column("note", 4, spare=7),
+)
+# The keys that stand under the table: each with its action and its words.
+TIPS = (
+    ("i", "settings", "settings"),
+    ("a", "again", "again, with changes"),
+    ("r", "rename", "rename"),
+    ("o", "note", "note"),
+    ("d", "delete", "delete"),
 )
 WELCOME = """\
 [b]Welcome to neatscope[/]
@@ -148,33 +158,48 @@ class RunsScreen(SessionScreen):
         mark = "" if place is None else plain(module_label(place), self.palette.module(place))
         if (overview := entry.overview) is None:
             return mark, session_name(entry.path), plain("reading…", self.palette.faint), *[""] * (len(COLUMNS) - 3)
-        score, episodes = plain(""), ""
-        if overview.status and (best := overview.status.best):
-            honest = best.held_out or (best.score if best.score.exact else None)
-            score = plain(honest.brief) if honest else plain(f"({best.score.brief})", self.palette.muted)
-            episodes = "" if best.score.exact else f"{(honest or best.score).episodes:,}"
         return (
-            *(mark, overview.name, state_text(overview.state, self.palette), overview.task, overview.method),
-            *(score, episodes, overview.work, f"{overview.progress:.0%}" if overview.progress else ""),
-            *(_when(overview.created or entry.modified), plain(entry.note, self.palette.muted)),
+            mark,
+            overview.name,
+            state_text(overview.state, self.palette),
+            overview.task,
+            overview.method,
+            *self._score(overview.status.best if overview.status else None),
+            overview.work,
+            f"{overview.progress:.0%}" if overview.progress else "",
+            _when(overview.created or entry.modified),
+            plain(entry.note, self.palette.muted),
         )
+
+    def _score(self, champion: Elite | None) -> Cells:
+        """Its cells for the score and the episodes."""
+        if champion is None:
+            return "", ""
+        if champion.score.exact:
+            return champion.score.brief, ""
+        if champion.held_out:
+            return champion.held_out.brief, f"{champion.held_out.episodes:,}"
+        return plain(f"({champion.score.brief})", self.palette.muted), f"{champion.score.episodes:,}"
+
+    def _remark(self, overview: sessions.Overview) -> Text:
+        """What a narrow table has no room for."""
+        if overview.error:
+            return plain(overview.error, self.palette.bad)
+        facts = [
+            overview.task,
+            overview.method,
+            overview.work,
+            *([_when(overview.created)] if overview.created else []),
+        ]
+        return join([plain(", ".join(facts), self.palette.muted), plain(overview.note)])
 
     @on(Table.Moved)
     def _show_current(self) -> None:
-        entry, palette = self._current, self.palette
+        entry = self._current
         overview = entry.overview if entry else None
         self.aim_at(entry.session if entry else None, overview.state if overview else "")
-        keys = {"i": "settings", "a": "again, with changes", "r": "rename", "o": "note", "d": "delete"}
-        actions = dict(zip(keys, ("settings", "again", "rename", "note", "delete"), strict=True))
-        offered = [key for key in keys if self.check_action(actions[key], ())]
-        tips = join(key_hint(key, keys[key], palette) for key in offered)
-        facts = (
-            [overview.task, overview.method, overview.work, _when(overview.created)]
-            if overview and overview.created
-            else []
-        )
-        remark = join([plain(", ".join(facts), palette.muted), plain(entry.note if entry else "")])
-        self._about.show([plain(overview.error, palette.bad) if overview and overview.error else remark, tips])
+        tips = (key_hint(key, words, self.palette) for key, action, words in TIPS if self.check_action(action, ()))
+        self._about.show([self._remark(overview) if overview else plain(""), join(tips)])
         self._plot([(self._entries or {})[path] for path in self._marked] or ([entry] if entry else []))
 
     @work(exclusive=True, group="plot")
@@ -210,7 +235,9 @@ class RunsScreen(SessionScreen):
             self._starting, self.banner.activity = False, ""
 
     async def action_new(self) -> None:
-        await self.open_run_form()
+        from neatscope_tui.dialogs.new_run import NewRunDialog  # The forms load pydantic.
+
+        await self.open_dialog(NewRunDialog(self.background.commands), lambda path: self.post_message(Open(path)))
 
     def action_mark(self) -> None:
         if entry := self._current:

@@ -225,19 +225,23 @@ class SessionScreen(Screen[None], Themed):
             job = StartJob("verifying", partial(jobs.verify_run, run), f"Verified {run.name}")
             await self.with_consent(lambda _: self.post_message(job))
 
-    async def open_run_form(self, like: Run | None = None, starts: Mapping[str, Sequence[str]] | None = None) -> None:
-        from neatscope_tui.dialogs.new_run import NewRunDialog
+    async def run_again(self, starts: Mapping[str, Sequence[str]]) -> None:
+        """Offers the target's settings for a new run, which may begin with one of `starts`."""
+        from neatscope_tui.dialogs.new_run import LikeRunDialog
 
-        try:
-            form = NewRunDialog(self.background.commands, like, starts)
-        except (NeatscopeError, OSError) as error:
-            self.post_message(Failed(error))
-        else:
-            await self.open_dialog(form, lambda path: self.post_message(Open(path)))
+        async def ask(run: Run) -> None:
+            try:
+                form = LikeRunDialog(self.background.commands, run, starts)
+            except (NeatscopeError, OSError) as error:
+                self.post_message(Failed(error))
+            else:
+                await self.open_dialog(form, lambda path: self.post_message(Open(path)))
+
+        if isinstance(target := self._target, Run):
+            await self.with_consent(lambda _: ask(target))
 
     async def action_again(self) -> None:
-        if isinstance(run := self._target, Run):
-            await self.with_consent(lambda _: self.open_run_form(run))
+        await self.run_again({})
 
     @work(exit_on_error=False)
     async def action_settings(self) -> None:

@@ -65,16 +65,13 @@ class Matrix(NetworkView):
 
     def _fitting(self, sheets: list[Sheet], width: int) -> list[Sheet]:
         """The sheets from the selected neuron's on, as far as they have room."""
-
-        def needed(some: list[Sheet]) -> int:
-            return sum(sheet.margin + len(sheet.targets) + GAP for sheet in some) - GAP
-
-        if needed(sheets) <= width:
+        if _width_of(sheets, [1] * len(sheets)) <= width:
             return sheets
         holding = [i for i, sheet in enumerate(sheets) if self.node in sheet.sources]
-        first = holding[0] if holding else len(sheets) - 1 if self.node in sheets[-1].targets else 0
-        shown = sheets[first:]
-        while len(shown) > 1 and needed(shown) > width:
+        if self.node in sheets[-1].targets:
+            holding.append(len(sheets) - 1)
+        shown = sheets[min(holding, default=0) :]
+        while len(shown) > 1 and _width_of(shown, [1] * len(shown)) > width:
             shown.pop()
         return shown
 
@@ -87,20 +84,12 @@ class Matrix(NetworkView):
         sheets = self._sheets(anatomy, width, height - HEAD)
         self.sources = [node for sheet in sheets for node in sheet.sources]
         shown, canvas = self._fitting(sheets, width), Canvas(width, height)
-        room = width - sum(sheet.margin + GAP for sheet in shown) + GAP
-        cells = [min(max(room // sum(len(sheet.targets) for sheet in shown), 1), WIDEST_CELL)] * len(shown)
-        room -= sum(cell * len(sheet.targets) for cell, sheet in zip(cells, shown, strict=True))
-        widening = (
-            min(max(room, 0) // len(shown[-1].targets), WIDEST_CELL - cells[-1])
-            if shown[0].targets != shown[-1].targets
-            else 0
-        )
-        cells[-1] += widening  # so that a few outputs have their names and numbers
+        cells = _cell_widths(shown, width)
         head = (2 if cells[-1] >= CELL_FOR_NAMES else 1) + (len(anatomy.modules) > 1)
         tallest = max(len(sheet.sources) for sheet in shown)
         wanted = next((sheet.sources.index(self.node) for sheet in shown if self.node in sheet.sources), None)
         rows = self._window(tallest, max(height - head, 1), wanted)
-        left = max(room - widening * len(shown[-1].targets), 0) // 2
+        left = max(width - _width_of(shown, cells), 0) // 2
         notes = ["↑↓ more"] if len(rows) < tallest else []
         for sheet, cell in zip(shown, cells, strict=True):
             targets = self._targets_in_view(sheet, max((width - left - sheet.margin) // cell, 1))
@@ -158,6 +147,20 @@ class Matrix(NetworkView):
     def _key(self) -> Text:
         swatches = [plain(*self.palette.signed_shade(step / 3)) for step in range(-3, 4)]
         return join([plain(f"{-self._full:.2g} "), *swatches, plain(f" {self._full:+.2g}")], "")
+
+
+def _width_of(sheets: Sequence[Sheet], cells: Sequence[int]) -> int:
+    return sum(sheet.margin + cell * len(sheet.targets) + GAP for sheet, cell in zip(sheets, cells, strict=True)) - GAP
+
+
+def _cell_widths(sheets: Sequence[Sheet], width: int) -> list[int]:
+    """Alike for all sheets, but a last layer takes what is left, so that a few outputs have names and numbers."""
+    room = width - _width_of(sheets, [0] * len(sheets))
+    cells = [min(max(room // sum(len(sheet.targets) for sheet in sheets), 1), WIDEST_CELL)] * len(sheets)
+    if sheets[0].targets != sheets[-1].targets:
+        left_over = max(width - _width_of(sheets, cells), 0)
+        cells[-1] = min(cells[-1] + left_over // len(sheets[-1].targets), WIDEST_CELL)
+    return cells
 
 
 def _number(weight: float, width: int) -> str:
