@@ -263,6 +263,7 @@ class MapPane(Pane):
         return self.state.status.generation if self.state.status else 0
 
     def _travel(self, generation: int) -> None:
+        self._past_elites = self._elites  # until the new ones have been read
         self._past = None if generation >= self._latest() else max(generation, self._run.first_generation)
         self._read_past()
 

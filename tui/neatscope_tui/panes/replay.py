@@ -107,7 +107,7 @@ class ReplayPane(PlaybackPane):
             self._blocks.show(anatomy)
 
     def _share_out(self, traces: EpisodeTraces) -> None:
-        """The modules go under the outputs if they fit there, or else above the inputs unless their blocks are shown."""
+        """The modules go under the outputs if they fit there; or else, if they have no blocks, above the inputs."""
         left, right = [*traces.outputs, *traces.gait], []
         undrawn = self.has_class("undrawn")
         lines = self.size.height - FRAME - 1 if undrawn else max(len(left), self.size.height // LINES_PER_TRACE)

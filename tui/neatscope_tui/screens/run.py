@@ -52,6 +52,7 @@ class RunScreen(SessionScreen):
         self._panes: dict[int, Pane] = {}
         # Where Escape leads from the deeper tabs.
         self._home = INSPECT if self._run is None else MAP if self._run.method.keeps_map else MONITOR
+        self._switching = asyncio.Lock()  # A switch of tabs that waits for a read must not be overtaken.
         self._modified = 0
         self._wanted_chances: Sequence[Elite] = ()
         self._measuring = False
@@ -152,6 +153,12 @@ class RunScreen(SessionScreen):
         await self.action_show_tab(message.number)
 
     async def action_show_tab(self, number: int) -> None:
+        async with self._switching:
+            await self._switch_to(number)
+        if number == REPLAY and not self._state.trusted:
+            await self._ask_for_trust()
+
+    async def _switch_to(self, number: int) -> None:
         if number >= INSPECT:
             await self.briefly(self._read_subject())
         if number not in self._panes:
@@ -167,8 +174,6 @@ class RunScreen(SessionScreen):
         pane.show(self._state)
         self.set_focus(pane.focus_target())
         await pane.arrive()
-        if number == REPLAY and not self._state.trusted:
-            await self._ask_for_trust()
 
     @on(Pane.Selected)
     async def _select(self, message: Pane.Selected) -> None:

@@ -1,18 +1,19 @@
 """What every screen and widget of the explorer shares."""
 
 import asyncio
-from contextlib import suppress
+import time
 from typing import Any
 
 from textual import events, on
 from textual.reactive import var
 from textual.widget import Widget
-from textual.worker import Worker, WorkerError, WorkerState
+from textual.worker import Worker, WorkerState
 
 from neatscope_tui.messages import Failed
 from neatscope_tui.palette import Palette, make_palette
 
 BRIEF_SECONDS = 1.0
+LOOK_SECONDS = 0.002  # between two looks at a worker
 
 
 class Themed(Widget):
@@ -39,8 +40,9 @@ class Themed(Widget):
     @staticmethod
     async def briefly(worker: Worker[Any]) -> None:
         """Lets a short read finish before the next key acts, but does not wait for a file that is being held."""
-        with suppress(WorkerError, TimeoutError):
-            await asyncio.wait_for(asyncio.shield(worker.wait()), BRIEF_SECONDS)
+        deadline = time.monotonic() + BRIEF_SECONDS
+        while not worker.is_finished and time.monotonic() < deadline:
+            await asyncio.sleep(LOOK_SECONDS)
 
     @on(Worker.StateChanged)
     def _report_failure(self, event: Worker.StateChanged) -> None:
