@@ -48,18 +48,22 @@ def plain_script(sections, folder, seed):
     return tried
 
 
-def compare_neat(folder):
-    settings = {"method": "neat", "workers": 1}
-    sections = neatscope.run("retina", **settings, generations=1, out=folder / "warm-up.db").plan.neat
+def compare_neat(folder, label, genome_keys, compatibility_threshold):
+    sections = neatscope.run("retina", method="neat", generations=1, out=folder / f"{label}.db").plan.neat
+    sections["DefaultGenome"] |= genome_keys
+    sections["DefaultSpeciesSet"]["compatibility_threshold"] = compatibility_threshold
+    settings = {"method": "neat", "neat_config": sections, "generations": GENERATIONS}
     ours, theirs = [0, 0.0], [0, 0.0]
     for seed in SEEDS[:3]:
         started = time.process_time()
-        run = neatscope.run("retina", **settings, generations=GENERATIONS, seed=seed, out=folder / f"neat-{seed}.db")
+        run = neatscope.run("retina", **settings, seed=seed, workers=1, out=folder / f"{label}-{seed}.db")
         ours = [ours[0] + run.status().evaluations, ours[1] + time.process_time() - started]
         started = time.process_time()
         theirs = [theirs[0] + plain_script(sections, folder, seed), theirs[1] + time.process_time() - started]
     our_rate, their_rate = ours[0] / ours[1], theirs[0] / theirs[1]
-    print(f"NEAT, genomes per CPU second: {our_rate:,.0f}, against {their_rate:,.0f}: {our_rate / their_rate:.1f} ×")
+    print(
+        f"NEAT, {label}: {our_rate:,.0f} genomes per CPU second, against {their_rate:,.0f}: {our_rate / their_rate:.1f} ×"
+    )
 
 
 def time_defaults(folder):
@@ -74,5 +78,9 @@ def time_defaults(folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        compare_neat(Path(scratch))
+        compare_neat(Path(scratch), "the defaults", {}, "3.0")
+        # At a threshold of 3, each of these is a species of its own, and neat-python raises.
+        compare_neat(
+            Path(scratch), "6 hidden neurons", {"num_hidden": "6", "initial_connection": "full_nodirect"}, "6.0"
+        )
         time_defaults(Path(scratch))

@@ -1,7 +1,7 @@
 """A network that can be run: what a fitness function is given."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,14 @@ from numpy.typing import ArrayLike
 from neatscope.genomes.controller_file import check_runnable
 from neatscope.genomes.neat_adapter import reference_network
 from neatscope.genomes.network import Floats, Network
+
+
+@cache
+def _rows_module() -> Any:
+    """Numba is slow to import, and a function that only calls `activate` never needs it."""
+    from neatscope.engines.compiled import rows
+
+    return rows
 
 
 class Net:
@@ -23,9 +31,7 @@ class Net:
 
     @cached_property
     def _row_evaluator(self) -> Any:
-        from neatscope.engines.compiled.rows import RowEvaluator
-
-        return RowEvaluator(self.network)
+        return _rows_module().RowEvaluator(self.network)
 
     def activate(self, inputs: Sequence[float]) -> list[float]:
         """One step of neat-python's own network. A recurrent one remembers it, until `reset`."""

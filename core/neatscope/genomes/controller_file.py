@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -87,11 +88,12 @@ def lacks_dead_links(metadata: Mapping[str, Any]) -> bool:
 
 def check_runnable(network: Network) -> None:
     """A network with custom functions can be drawn and measured, but only its own script can evaluate it."""
-    wiring = network.wiring
-    for kind, used, built_in in (
-        ("activation", wiring.activations, ACTIVATIONS),
-        ("aggregation", wiring.aggregations, AGGREGATIONS),
-    ):
+    _check_functions(network.wiring.activations, network.wiring.aggregations)
+
+
+@lru_cache(maxsize=64)  # It is asked for each genome that is played.
+def _check_functions(activations: tuple[str, ...], aggregations: tuple[str, ...]) -> None:
+    for kind, used, built_in in (("activation", activations, ACTIVATIONS), ("aggregation", aggregations, AGGREGATIONS)):
         if custom := set(used).difference(built_in):
             raise NeatscopeError(
                 f"the {kind} {min(custom)!r} is custom, so the network can be drawn and measured but not evaluated; "

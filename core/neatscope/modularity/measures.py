@@ -1,5 +1,6 @@
 """The ways to measure a network's modularity."""
 
+from array import array
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
@@ -37,7 +38,18 @@ def as_network(subject: NetworkLike) -> Network:
 
 @lru_cache(maxsize=REMEMBERED)
 def _cached(edges: tuple[Link, ...]) -> Partition:
-    return bisect_graph(edges)
+    """Relatives often differ only in the ids of their neurons, or the order of their links, and share this work."""
+    nodes = sorted({node for link in edges for node in link})
+    places = {node: place for place, node in enumerate(nodes)}
+    cells = sorted([places[source] * len(nodes) + places[target] for source, target in edges])
+    found = _of_shape(len(nodes), array("I", cells).tobytes())
+    return Partition(found.q, tuple([tuple([nodes[place] for place in module]) for module in found.modules]))
+
+
+@lru_cache(maxsize=REMEMBERED)
+def _of_shape(size: int, cells: bytes) -> Partition:
+    """`cells` are the places of the edges in the adjacency matrix, packed so that many can be remembered."""
+    return bisect_graph([divmod(cell, size) for cell in array("I", cells)])
 
 
 def partition(network: NetworkLike) -> Partition:
