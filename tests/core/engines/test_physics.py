@@ -85,7 +85,7 @@ def test_single_steps_follow_box2d_with_discrete_actions():
 
 
 def test_single_steps_follow_box2d_on_stumps_stairs_and_pits():
-    steps = steps_of(HARDCORE, "evolved", range(7), limit=300)
+    steps = steps_of(HARDCORE, "evolved", range(7), limit=300) + steps_of(HARDCORE, "hardcore", range(5))
     for obstacle in ("stump", "stairs", "pit"):
         touching = [step for step in steps if obstacle in step.obstacles and not step.impact]
         striking = [step for step in steps if obstacle in step.struck]

@@ -1,5 +1,7 @@
 """`make_vec`, against Gymnasium's own vector environment."""
 
+import re
+
 import gymnasium
 import numpy as np
 import pytest
@@ -9,7 +11,7 @@ from gymnasium.wrappers import vector as wrappers
 
 import neatscope
 from neatscope import NeatscopeError, make_vec
-from support import CONTROLLERS
+from support import CONTROLLERS, ROOT
 
 CASES = [
     ("walker", "BipedalWalker-v3", {}),
@@ -158,3 +160,9 @@ def test_a_step_needs_an_episode_and_a_real_choice():
     envs.step([0, 2])
     with pytest.raises(ResetNeeded):
         envs.step([0, 0])
+
+
+def test_the_manual_s_example_solves_the_lander(capsys):
+    (script,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "simulators.md").read_text(), re.DOTALL)
+    exec(script, {})
+    assert int(capsys.readouterr().out) > 250

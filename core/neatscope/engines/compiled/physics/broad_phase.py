@@ -1,7 +1,6 @@
 """Makes a contact when a body's enlarged bounding box (AABB) meets a fixture's.
 
-Nothing here is needed for speed. It is kept because the moment at which a contact is made decides its place in the
-solver's order.
+Its purpose is not speed: the moment at which a contact is made decides its place in the order of solving.
 """
 
 from neatscope.engines.compiled.jit import Record, inlined, kernel
@@ -35,6 +34,7 @@ def _lacks_contact(body: Record, fixture: int) -> bool:
 
 @inlined
 def _toggle_contact(body: Record, fixture: int, wanted: bool) -> None:
+    """If `wanted`, flips the fixture's bit."""
     body.has_contact[fixture >> 3] ^= wanted << (fixture & 7)
 
 
