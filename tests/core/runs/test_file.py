@@ -52,6 +52,19 @@ def test_a_stored_run_of_format_1_opens_whole_and_goes_on(stored, method):
     assert neatscope.run(like=run, generations=1).fingerprint == run.fingerprint
 
 
+def test_the_stored_runs_and_study_of_format_2_open_whole_and_go_on(sessions):
+    shutil.copytree(STORED / "format-2", sessions)
+    for name, expected in json.loads((STORED / "format-2.json").read_text()).items():
+        run = neatscope.open_run(name)
+        assert_holds(json.loads(json.dumps(run.status().data())), expected["status"])
+        assert (len(run.elites()), len(run.history()["reward"])) == (expected["elites"], expected["generations"])
+        assert run.best().network.weights.sum() == pytest.approx(expected["weight_sum"])
+        total = run.status().generation + 1
+        assert neatscope.resume(run, generations=total).status().generation == total
+    study = Study(sessions / "study")
+    assert (study.status().finished, len(study.comparisons), neatscope.note("neat")) == (4, 1, "A note.")
+
+
 def test_only_a_write_that_is_asked_for_migrates_and_never_under_an_older_runner(stored):
     path, before = stored / "neat.db", (stored / "neat.db").read_bytes()
     cli("export", "neat", "--all", "--format=csv")
