@@ -103,7 +103,7 @@ async def test_the_table_of_elites_sorts_and_filters(stored):
         await user.clicks("born")
         await user.sees(f"born +in generation {max(elite.born for elite in kept)} ")
         await user.presses("O", f"born +in generation {min(elite.born for elite in kept)} ")
-        await user.presses("escape escape c", "z: ↑ Q")
+        await user.presses("escape escape c", "z: ↑Q")
 
 
 @in_loop

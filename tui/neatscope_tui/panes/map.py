@@ -133,7 +133,7 @@ class MapPane(Pane):
         scale = Z_SCALE if measure.name == Z and not self._zoomed else self._scale_for(values.values())
         self._heatmap.show(Cells(values, scale, signs, self._notice()))
         across, up = (axis.label for axis in self._run.axes)
-        self._heatmap.retitle(f"{measure.name}{', better half' if self._zoomed else ''}: ↑ {up}, → {across}")
+        self._heatmap.retitle(f"{measure.name}{', better half' if self._zoomed else ''}: ↑{up} →{across}")
         self._signs = {*signs.values(), *([UNKNOWN] if None in values.values() else [])}
         self._plot_profile()
 
