@@ -27,7 +27,7 @@ async def test_runs_and_a_study(stored, size):
     async with explorer(size=size) as user:
         await user.sees("tuned")
         await user.presses("down space down space", r"B +paper")
-        await user.presses("c", "comparison")
+        await user.presses("c", rf"comparison[\s\S]*paper +1 of 1 +{neatscope.open_run('paper').best().held_out.brief}")
         await user.presses("tab tab", r"method +neat +paper")
         await user.presses("escape escape slash s t u d y enter enter", r"selection +2 of 2")
         await user.matches("study")

@@ -16,7 +16,7 @@ GLOSSARY = {
     "coverage": "The share of the map's cells that hold an elite.",
     "QD-score": "The sum of the elites' rewards: it rises with the whole map.",
     "effective": "A weight times how much its source varies: its real effect.",
-    "steps": "Moments of simulated time: the fair measure of a run's cost.",
+    "steps": "A run's cost: moments simulated, or calls of a function.",
 }
 
 # What made a genome, where the method's own word is jargon.

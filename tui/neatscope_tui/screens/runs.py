@@ -175,11 +175,10 @@ class RunsScreen(SessionScreen):
         """Its cells for the score and the episodes."""
         if champion is None:
             return "", ""
-        if champion.score.exact:
-            return champion.score.brief, ""
         if champion.held_out:
             return champion.held_out.brief, f"{champion.held_out.episodes:,}"
-        return plain(f"({champion.score.brief})", self.palette.muted), f"{champion.score.episodes:,}"
+        episodes = "" if champion.score.exact else f"{champion.score.episodes:,}"
+        return plain(f"({champion.score.brief})", self.palette.muted), episodes
 
     def _remark(self, overview: sessions.Overview) -> Text:
         """What a narrow table has no room for."""

@@ -90,7 +90,8 @@ class StudyScreen(SessionScreen):
     HELP = (
         "Curves are the mean over a condition's runs, for the conditions on the selected one's task; the band is "
         "one standard deviation between the selected one's runs. The table gives the champions' means over "
-        "finished runs. Tests are Welch's, the second condition minus the first, with Holm's correction."
+        "finished runs, or a lone run's champion so far. "
+        "Tests are Welch's, the second condition minus the first, with Holm's correction."
     )
     TERMS = ("champion", "leader", "held out", "steps", "Q", "live Q", "z", "±")
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -209,8 +210,16 @@ class StudyScreen(SessionScreen):
         runs, source = found.groups[name], self._source
         planned = sum(member.condition == name for member in source.members) if isinstance(source, Study) else len(runs)
         finished = sum(found.statuses[run].state == "finished" for run in runs)
-        estimates = (_estimate(found.estimates[name].get(measure)) for measure in SHOWN)
-        return plain(module_label(index), self.palette.module(index)), name, f"{finished} of {planned}", *estimates
+        estimates = {measure: _estimate(found.estimates[name].get(measure)) for measure in SHOWN}
+        if planned == len(runs) == 1 and (champion := found.statuses[runs[0]].best):  # finished or not
+            held_out = wording.brief(champion.held_out)
+            estimates |= {"held_out": held_out, "live_q": f"{champion.live_q:.2f}", "q": f"{champion.q:.2f}"}
+        return (
+            plain(module_label(index), self.palette.module(index)),
+            name,
+            f"{finished} of {planned}",
+            *estimates.values(),
+        )
 
     def _test(self, test: comparisons.Comparison, letters: Mapping[str, str]) -> Cells:
         pair = f"{letters[test.second]} − {letters[test.first]}"
