@@ -61,9 +61,7 @@ def compare_neat(folder, label, genome_keys, compatibility_threshold):
         started = time.process_time()
         theirs = [theirs[0] + plain_script(sections, folder, seed), theirs[1] + time.process_time() - started]
     our_rate, their_rate = ours[0] / ours[1], theirs[0] / theirs[1]
-    print(
-        f"NEAT, {label}: {our_rate:,.0f} genomes per CPU second, against {their_rate:,.0f}: {our_rate / their_rate:.1f} ×"
-    )
+    print(f"NEAT, {label}: {our_rate:,.0f} genomes a CPU second, not {their_rate:,.0f}: {our_rate / their_rate:.1f} ×")
 
 
 def time_defaults(folder):

@@ -190,10 +190,11 @@ def read_settings(path: Path, overrides: Mapping[str, Any]) -> Settings:
 
 
 def override(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """A limit replaces all limits. Options are merged one by one."""
-    replaced = list(LIMITS) if any(key in overrides for key in LIMITS) else []
-    kept = {key: value for key, value in values.items() if key not in replaced}
-    merged = kept | dict(overrides)
-    if isinstance(kept.get("options"), dict) and isinstance(overrides.get("options"), dict):
-        merged["options"] = kept["options"] | overrides["options"]
+    """A limit replaces all limits. Options and an environment's arguments are replaced one by one."""
+    replaced = LIMITS if any(key in overrides for key in LIMITS) else ()
+    merged = {key: value for key, value in values.items() if key not in replaced} | dict(overrides)
+    same_task = merged.get("task") == values.get("task", merged.get("task"))
+    for key in ("options", "env_args") if same_task else ("options",):
+        if isinstance(values.get(key), dict) and isinstance(overrides.get(key), dict) and overrides[key]:
+            merged[key] = values[key] | overrides[key]
     return merged

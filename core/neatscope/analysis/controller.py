@@ -43,8 +43,11 @@ class Controller:
         network, metadata = load_with_metadata(path.expanduser())
         origin = metadata.get("origin")
         with blaming(path):
-            found = find_task(task, env_args, shape=_shape(network, metadata)) if task else None
-            found = found or _own_task(network, metadata, env_args or {})
+            if task:
+                own_args = _stated_arguments(metadata) if _is_named_task(task, metadata.get("task")) else {}
+                found = find_task(task, {**own_args, **(env_args or {})}, shape=_shape(network, metadata))
+            else:
+                found = _own_task(network, metadata, env_args or {})
             return Controller(
                 name=path.stem,
                 network=network,
@@ -71,9 +74,22 @@ def _shape(network: Network, metadata: Mapping[str, Any]) -> tuple[Names, Names]
     return names(metadata.get("inputs"), len(wiring.inputs)), names(metadata.get("outputs"), len(wiring.outputs))
 
 
+def _stated_arguments(metadata: Mapping[str, Any]) -> dict[str, Any]:
+    return arguments if isinstance(arguments := metadata.get("env_args"), dict) else {}
+
+
+def _is_named_task(given: str, named: object) -> bool:
+    """However it is spelt, and wherever its code is said to be."""
+
+    def essence(name: str) -> str:
+        known = built_in(name)
+        return known.name if known else name.strip().rpartition(":")[2].lower()
+
+    return isinstance(named, str) and essence(given) == essence(named)
+
+
 def _own_task(network: Network, metadata: Mapping[str, Any], env_args: Mapping[str, Any]) -> Task:
-    named, stated_args = metadata.get("task"), metadata.get("env_args")
-    arguments = {**(stated_args if isinstance(stated_args, dict) else {}), **env_args}
+    named, arguments = metadata.get("task"), {**_stated_arguments(metadata), **env_args}
     shape = len(network.wiring.inputs), len(network.wiring.outputs)
     if isinstance(named, str):
         if built_in(named) or _is_gymnasium_s(named):

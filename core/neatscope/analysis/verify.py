@@ -47,7 +47,7 @@ class Verification:
     optimism: float  # the mean of stored minus held-out reward
     best: float  # the champion's reward
     champion: dict[str, Any]
-    reference: dict[str, Any] | None  # the winner's new score, even where its champion's is from more episodes
+    reference: dict[str, Any]  # the winner's new score, even where its champion's is from more episodes
     gymnasium_gap: dict[str, Any] | None  # compiled minus Gymnasium, over a sample of cells
     stored: bool = True
 
@@ -64,8 +64,8 @@ class _Rescored:
 class _Verdict:
     review: Review
     finalists: list[int]
-    new_score: Score | None = None  # on the reference engine. Both are None for a task without noise.
-    score: UnseenScore | None = None  # the strongest that the winner has
+    new_score: Score  # on the reference engine
+    score: UnseenScore | None = None  # the strongest that the winner has; None for a task without noise
 
 
 def verify(
@@ -130,7 +130,7 @@ def verify(
         optimism=statistics.fmean(one.elite.reward - one.score.reward for one in rescored),
         best=champion["reward"],
         champion=champion,
-        reference=score_data(verdict.new_score) if verdict.new_score else None,
+        reference=score_data(verdict.new_score),
         gymnasium_gap=_gap(sample, checks),
     )
     try:
@@ -176,7 +176,8 @@ def _review(
     review = referee.choose(finalists, VERIFY, *point, least_episodes)
     genomes, network = [one.genome for one in finalists], run.network(review.genome)
     if not run.task.noisy:
-        return _Verdict(review, genomes)
+        (once,) = reference.evaluate([Trial(network, final_seeds[:1])])
+        return _Verdict(review, genomes, run.task.stated(once.tally().score))
 
     (played,) = reference.evaluate([Trial(network, final_seeds)], progress=partial(progress, "scoring the champion"))
     if not (tally := played.tally()).finite:

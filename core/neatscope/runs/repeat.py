@@ -12,6 +12,13 @@ from neatscope.search.registry import find_method, spell_method
 from neatscope.settings import override
 from neatscope.tasks.user_code import names_code
 
+# Settings that mean nothing once one of some others has been changed.
+_DEPENDENT = {
+    ("method", "search"): ("method", "search", "options"),
+    ("axes",): ("x_range", "y_range"),
+    ("task",): ("env_args",),
+}
+
 
 def stated_settings(run: RunFile) -> dict[str, Any]:
     """All that decides the run, and its limits. Where its work was done is left out."""
@@ -42,8 +49,9 @@ def settings_like(run: RunFile, changes: Mapping[str, Any] | None = None) -> dic
     """For `neatscope.run` or `start`, which import whatever these name. So the run must be trusted."""
     trust.require(*run.plan.permissions(connecting=False))
     values, changes = stated_settings(run), changes or {}
-    if any(key in changes and changes[key] != values.get(key) for key in ("method", "search")):
-        values = {key: value for key, value in values.items() if key not in ("method", "search", "options")}
+    for causes, effects in _DEPENDENT.items():
+        if any(key in changes and changes[key] != values.get(key) for key in causes):
+            values = {key: value for key, value in values.items() if key not in effects}
     return override(values, changes)
 
 

@@ -2,11 +2,10 @@
 
 import ast
 import hashlib
-import inspect
-from contextlib import suppress
 from pathlib import Path
 
 from neatscope.errors import NeatscopeError
+from neatscope.tasks.object_digest import object_digest
 from neatscope.tasks.user_code import Code
 
 
@@ -15,40 +14,41 @@ class ChangedCodeError(NeatscopeError):
 
 
 def digest(code: Code) -> str:
-    """Of the code's file, and of the files beside it that it imports. Empty if there is no source to read."""
-    sources = _script_source(code) if code.in_script else _module_sources(code)
+    """Of the code's file, and of the user's other files that it imports. Empty if there is no source to read."""
+    if code.in_script:  # Only the object itself: a script must change if it is to resume its run.
+        given = code.load()
+        # A made-up name holds the digest that the object had before it ran, and perhaps changed its own state.
+        return object_digest(given) if getattr(given, "__name__", None) == code.attribute else code.attribute
+    sources = _module_sources(code)
     return hashlib.sha256("\n".join(sources).encode()).hexdigest()[:16] if sources else ""
-
-
-def _script_source(code: Code) -> list[str]:
-    """Only the object itself: a script must change if it is to resume its run."""
-    with suppress(OSError, TypeError):
-        return [inspect.getsource(code.load())]
-    return []
 
 
 def _module_sources(code: Code) -> list[str]:
     first = getattr(code.module(), "__file__", None)
-    files = [Path(first)] if first and first.endswith(".py") else []
-    sources = []
+    if not (first and first.endswith(".py")):
+        return []
+    files, sources = [Path(first)], []
+    home = home_folder(code) or files[0].parent
     for file in files:  # The list grows as imports are found.
         tree = ast.parse(file.read_bytes())
         sources.append(ast.unparse(tree))
-        for name in _imported_names(tree):
-            neighbour = file.with_name(f"{name.rpartition('.')[2]}.py")
-            if neighbour.is_file() and neighbour not in files:
-                files.append(neighbour)
+        for module in _imported_modules(tree, file, home):
+            found = [path for path in (Path(f"{module}.py"), module / "__init__.py") if path.is_file()]
+            files += [path for path in found if path not in files]
     return sources
 
 
-def _imported_names(tree: ast.AST) -> list[str]:
-    names = []
+def _imported_modules(tree: ast.AST, file: Path, home: Path) -> list[Path]:
+    """Where each would be, without its suffix, if it were the user's own."""
+    modules = []
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            names += [node.module] if node.module else [alias.name for alias in node.names]
-    return names
+            modules += [home.joinpath(*alias.name.split(".")) for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.level <= len(file.parents):
+            start = file.parents[node.level - 1] if node.level else home
+            package = start.joinpath(*(node.module or "").split("."))
+            modules += [package, *(package / alias.name for alias in node.names)]
+    return modules
 
 
 def home_folder(code: Code) -> Path | None:

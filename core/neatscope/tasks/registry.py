@@ -112,7 +112,11 @@ def _from_code(code: Code, env_args: Mapping[str, Any], inputs: Names | None, ou
     found = code.find()
     if isinstance(found, Task):
         return UserTask.of(found, code)
-    if found is None or inspect.isclass(found) or (callable(found) and not inspect.signature(found).parameters):
+    if (
+        found is None
+        or inspect.isclass(getattr(found, "func", found))
+        or (callable(found) and not inspect.signature(found).parameters)
+    ):
         from neatscope.tasks.inspection import inspect_environment
 
         return inspect_environment(code, env_args)

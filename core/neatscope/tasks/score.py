@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-MOST_DECIMALS = 8
+MOST_DECIMALS = 6
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,9 @@ class Score:
         if self.exact:
             return f"{self.reward:.6g}"
         finest = max(abs(self.reward) / 100, (self.error or 0) / 3) or 1.0  # the smallest difference worth showing
-        decimals = min(max(math.ceil(-math.log10(finest)), 1), MOST_DECIMALS) if math.isfinite(finest) else 1
-        return f"{self.reward:.{decimals}f}" + ("" if self.error is None else f" ± {self.error:.{decimals}f}")
+        decimals = max(math.ceil(-math.log10(finest)), 1) if math.isfinite(finest) else 1
+        style = f".{decimals}f" if decimals <= MOST_DECIMALS else ".2e"
+        return f"{self.reward:{style}}" + ("" if self.error is None else f" ± {self.error:{style}}")
 
     def __str__(self) -> str:
         if self.exact:

@@ -1,23 +1,21 @@
 """Code that a user names: an environment, a fitness function, a descriptor, a task or a method."""
 
-import importlib
-import importlib.machinery
-import importlib.util
+import secrets
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from neatscope import trust
 from neatscope.errors import NeatscopeError, one_line
+from neatscope.tasks.object_digest import object_digest
+from neatscope.tasks.user_modules import import_user_module
 
 SCRIPT = "__main__"  # where an object counts as living if no other process can import it
 
 _given: dict[str, Any] = {}  # objects of the script, by the names that `name_object` made up for them
-_added_folders: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -40,6 +38,7 @@ class Code:
     origin: Origin = Origin()
     arguments: str = ""  # what it will be called with, which is part of what a user agrees to
     script_object: Any = field(default=None, compare=False)  # set for a worker, which cannot import the script
+    token: str = field(default="", compare=False)  # set for a worker, which must not take up an edit in mid-run
 
     @property
     def place(self) -> str:
@@ -64,30 +63,47 @@ class Code:
         trust.require(self.permission)
         if self.in_script:
             return sys.modules[SCRIPT]
-        with calling(f"cannot import {self.place!r}"):
-            return _import(self.place, self._folder())
+        try:
+            with calling(f"cannot import {self.place!r}"):
+                return import_user_module(self.place, self._folder(), self.token)
+        except NeatscopeError as error:
+            raise NeatscopeError(f"{error}{self._cure(error)}") from error
+
+    def _cure(self, error: NeatscopeError) -> str:
+        if "relative import" in str(error):
+            return f"; name it as part of its package, as in package.module:{self.attribute}"
+        if self.origin.folder and self._folder() != Path(self.origin.folder):
+            return f"; it is no longer in {self.origin.folder}, so give this command in the folder that now holds it"
+        return ""
 
     def find(self) -> Any | None:
         """The object, or None if its module has none of that name."""
         module = self.module()
         if self.script_object is not None:
             return self.script_object
-        return _given.get(self.name, vars(module).get(self.attribute))
+        found = _given.get(self.name, vars(module).get(self.attribute))
+        if found is None and self.in_script:  # A later process of the script may have made the same closure again.
+            alike = [value for value in list(vars(module).values()) if self.attribute.startswith(f"{_label(value)}-")]
+            found = _given[self.name] = next((value for value in alike if _made_up_name(value) == self.name), None)
+        return found
 
     def load(self) -> Any:
         if (found := self.find()) is not None:
             return found
         if self.in_script:
             raise NeatscopeError(
-                f"{self.attribute} lives in the script that began this run; call neatscope from that script. "
-                "A function in a module of its own can be used from anywhere"
+                f"{self.attribute} lives in the script that began this run; call neatscope from there, and if the "
+                "script makes it anew, give it again unchanged, as in resume(run, task=function)"
             )
         raise NeatscopeError(f"{self.place} has nothing named {self.attribute!r}")
 
     def for_workers(self) -> "Code":
         """Past the gate, since a worker on another machine does not have this user's record."""
         trust.require(self.permission)
-        return replace(self, origin=Origin(str(self._folder())), script_object=self.load() if self.in_script else None)
+        script_object = self.load() if self.in_script else None
+        return replace(
+            self, origin=Origin(str(self._folder())), script_object=script_object, token=secrets.token_hex(8)
+        )
 
     def _folder(self) -> Path:
         """A run that came from another machine finds its code in the working folder."""
@@ -98,59 +114,25 @@ class Code:
         return Path.cwd()
 
 
-def _import(place: str, folder: Path) -> ModuleType:
-    if place.endswith(".py"):
-        file = folder / Path(place).expanduser()
-    elif (folder / f"{place}.py").is_file() and not _library_file(place):
-        file = folder / f"{place}.py"  # By its path, since two runs may each have their own `envs`.
-    else:
-        _search_last(folder)
-        return importlib.import_module(place)
-    return _run_file(file.resolve(), file.stat().st_mtime_ns)
-
-
-def _library_file(name: str) -> str | None:
-    """What `import name` would find if neatscope had added no folders."""
-    if name in sys.stdlib_module_names:
-        return "the standard library's"
-    spec = importlib.machinery.PathFinder.find_spec(name, [entry for entry in sys.path if entry not in _added_folders])
-    return spec.origin if spec else None
-
-
-def _search_last(folder: Path) -> None:
-    """Last, so that a user's `neat.py` cannot hide a library."""
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
-        _added_folders.add(str(folder))
-
-
-@cache
-def _run_file(file: Path, modified: int) -> ModuleType:
-    """Once for each version of the file. It takes its own name if it can, as Gymnasium's entry points expect."""
-    taken_by = _library_file(file.stem)
-    if taken_by and Path(taken_by).resolve() == file:
-        return importlib.import_module(file.stem)
-    _search_last(file.parent)
-    name = f"_user_{file.stem}" if taken_by else file.stem
-    spec = importlib.util.spec_from_file_location(name, file)
-    assert spec and spec.loader
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
-
-
-def name_object(given: Callable[..., Any] | object) -> str:
+def name_object(given: object) -> str:
     """The name under which `Code` finds a function, class or task that was passed in Python."""
     own_name = getattr(given, "__name__", "")
     module = sys.modules.get(getattr(given, "__module__", ""))
     if module and getattr(module, own_name, None) is given:
         return f"{module.__name__}:{own_name}"
-    for name, known in _given.items():
-        if known is given:
-            return name
-    name = f"{SCRIPT}:{own_name.strip('<>') or type(given).__name__}{len(_given)}"
+    name = next((name for name, known in _given.items() if known is given), None) or _made_up_name(given)
     _given[name] = given
     return name
+
+
+def _made_up_name(given: object) -> str:
+    """The same in every process for the same closure or partial, and different if other values are bound into it."""
+    return f"{SCRIPT}:{_label(given)}-{object_digest(given)[:8]}"
+
+
+def _label(given: object) -> str:
+    inner = given.func if isinstance(given, partial) else given
+    return str(getattr(inner, "__name__", type(inner).__name__)).strip("<>")
 
 
 class calling:  # noqa: N801 - It is used like contextlib's, and is a class only because that is quicker.

@@ -158,8 +158,9 @@ def verify(
         ("champion", "genome {}, of cell {},{}".format(champion["genome"], *champion["cell"])),
         ("best", f"{Score.from_data(champion)}{wording.on_engine(champion['engine'])}"),
     ]
-    if found.reference and found.reference["episodes"] != champion["episodes"]:
-        rows.append(("this check", f"{Score.from_data(found.reference)}, too few episodes to replace that"))
+    if (now := Score.from_data(found.reference)) != Score.from_data(champion):
+        why = "too few episodes to replace that" if run.task.noisy else "so its function is random, or has changed"
+        rows.append(("this check", f"{now}, {why}"))
     if gap:
         cells = wording.plural(gap["cells"], "cell")
         rows.append(("engine gap", f"{Score.from_data(gap)}, compiled minus Gymnasium in {cells}"))
