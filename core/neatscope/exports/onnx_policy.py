@@ -36,7 +36,7 @@ class _Graph:
         """An operand is the name of a tensor, or numbers for a new constant."""
         names = [operand if isinstance(operand, str) else self._constant(operand) for operand in operands]
         result = f"{operator}_{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, names, [result], **attributes))
+        self.nodes.append(helper.make_node(operator, names, [result], name=result, **attributes))
         return result
 
     def _constant(self, numbers: Any) -> str:
