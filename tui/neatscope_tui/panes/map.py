@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import time
 from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
@@ -30,6 +31,7 @@ HISTORY_STOPS = 50  # presses of [ from the end of a run to its start
 Z_SCALE = ColourScale((-2.0, 6.0))
 CLEAR_MODULES = 0.3  # the Q that is usually taken to show modules
 LEAST_PROFILE = 7  # lines
+PROFILE_SECONDS = 5.0  # between two drawings of it, on a live run
 FRAME = 3  # lines around the map's cells: two borders and an axis
 
 
@@ -71,6 +73,7 @@ class MapPane(Pane):
         self._past_elites: Mapping[Cell, Elite] = {}
         self._seeking, self._asked_to_seek = seek_modular, False
         self._placed = False
+        self._profile_due = 0.0
         self._painted: object = None
         self._signs: set[str] = set()  # those on the map
         self._heatmap, self._list = Heatmap(run.grid, run.axes), EliteList(self._measures)
@@ -178,6 +181,9 @@ class MapPane(Pane):
         return {cell_at((across.share_of(links), up.share_of(q)), self._run.grid): CHANCE for links, q in curve}
 
     def _plot_profile(self) -> None:
+        if self._is_live and time.monotonic() < self._profile_due:
+            return
+        self._profile_due = time.monotonic() + (PROFILE_SECONDS if self._elites else 0)
         rows: dict[int, float] = {}
         for (_, y), elite in sorted(self._elites.items(), key=lambda item: item[0][1]):
             rows[y] = max(rows.get(y, elite.reward), elite.reward)

@@ -45,12 +45,19 @@ class Canvas:
         self._inks[y[inside] // 4, x[inside] // 2] = self._number(style)
 
     def text(self, column: int, row: int, words: str, style: Style) -> None:
-        if not (words.isascii() and words.isprintable()):
+        if cell_len(words) != len(words) or not words.isprintable():
             words = "".join((letter + NO_WIDTH)[: cell_len(letter)] for letter in printable(words))
         start, end = max(column, 0), min(column + len(words), self.width)
         if 0 <= row < self.height and start < end:
             self._letters[row, start:end] = [ord(letter) for letter in words[start - column : end - column]]
             self._inks[row, start:end] = self._number(style)
+
+    def cells(self, column: int, row: int, swatches: Sequence[Swatch]) -> None:
+        """Many short texts side by side, at one go. Their letters must be one column wide."""
+        self.text(column, row, "".join(words for words, _ in swatches), Style.null())
+        inks = [self._number(style) for words, style in swatches for _ in words][: max(self.width - column, 0)]
+        if 0 <= row < self.height:
+            self._inks[row, column : column + len(inks)] = inks
 
     def shade(self, columns: slice | int, rows: slice | int, swatch: Swatch) -> None:
         """Fills what is behind the dots and the text."""
@@ -65,7 +72,7 @@ class Canvas:
             text, line, start = row.tobytes().decode("utf-32-le"), [], 0
             for (ink, paper), run in groupby(zip(inks, papers, strict=True)):
                 end = start + len(list(run))
-                style = styles[paper].background_style + styles[ink] if ink else styles[paper]
+                style = styles[paper].background_style + styles[ink] if ink and paper else styles[ink or paper]
                 line.append(Segment(text[start:end], style))
                 start = end
             lines.append(line)

@@ -10,6 +10,8 @@ from rich.text import Text
 from textual.geometry import Region
 
 from neatscope.analysis.anatomy import Anatomy
+from neatscope.genomes.network import Link
+from neatscope_tui.palette import Swatch
 from neatscope_tui.widgets.canvas import Canvas
 from neatscope_tui.widgets.network_view import NetworkView, letter
 from neatscope_tui.widgets.text import Line, join, plain
@@ -133,16 +135,17 @@ class Matrix(NetworkView):
             label = self._label(anatomy, source)
             canvas.text(first.x + sheet.margin - 1 - len(label), row, label, self._node_style(anatomy, source))
             self._labels.append((Region(first.x, row, sheet.margin + cell * len(sheet.targets), 1), source))
-            for index, target in enumerate(sheet.targets):
-                column, weight = first.x + sheet.margin + index * cell, self.weights.get((source, target))
-                if weight is None or not math.isfinite(weight):
-                    canvas.text(column + cell // 2, row, "·", self.palette.faint)
-                    continue
-                involved = self._involved((source, target))
-                share = min(max(weight / self._full, -1), 1)
-                fill, style = self.palette.signed_shade(share if involved else share * DIMMED)
-                words = _number(weight, cell - 1).center(cell) if cell >= CELL_FOR_NUMBERS else fill * cell
-                canvas.text(column, row, words, style if involved else style + self.palette.muted)
+            canvas.cells(first.x + sheet.margin, row, [self._cell((source, target), cell) for target in sheet.targets])
+
+    def _cell(self, link: Link, width: int) -> Swatch:
+        weight = self.weights.get(link)
+        if weight is None or not math.isfinite(weight):
+            return "·".center(width), self.palette.faint
+        involved, share = self._involved(link), min(max(weight / self._full, -1), 1)
+        fill, style = self.palette.signed_shade(share if involved else share * DIMMED)
+        if width < CELL_FOR_NUMBERS:
+            return fill * width, style
+        return _number(weight, width - 1).center(width), style if involved else style + self.palette.muted
 
     def _key(self) -> Text:
         swatches = [plain(*self.palette.signed_shade(step / 3)) for step in range(-3, 4)]
