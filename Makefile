@@ -3,7 +3,8 @@ BIN := .venv/bin
 # For test-versions: each a version that uv finds or downloads, or the path of an interpreter.
 OLDEST_PYTHON ?= 3.11
 NEWEST_PYTHON ?= 3.13
-PYTEST_ARGS ?= -n auto --maxprocesses 4
+# Many tests wait on processes of their own, so three at a time suit even two cores.
+PYTEST_ARGS ?= -n 3 --dist worksteal
 
 .PHONY: run test test-wheel test-versions check bench
 
@@ -11,6 +12,7 @@ run: .venv/ready  ## Set up, and open the explorer.
 	$(BIN)/neatscope
 
 test: .venv/ready-dev
+	$(BIN)/python -m compileall -q core tui  # The tests start it hundreds of times.
 	$(BIN)/pytest -q $(PYTEST_ARGS)
 
 test-wheel: | $(BIN)/pip  ## The built package, alone in an empty environment.

@@ -1,9 +1,30 @@
 import shutil
+import subprocess
+import sys
 
 import pytest
 
 from neatscope.runs.control import is_owned, leave_request
-from support import STORED
+from support import ROOT, STORED
+
+
+COMPILE = """
+import sys, neatscope, support
+for name in sys.argv[1:]:
+    task = neatscope.find_task(name)
+    network = support.build(len(task.inputs), len(task.outputs), {(-1, 0): 1.0})
+    neatscope.score(network, task, 1, workers=1)
+"""
+
+
+def pytest_sessionstart(session):
+    """Compiles each simulator once, where parallel tests would all compile the same one."""
+    if session.config.getoption("numprocesses") and not hasattr(session.config, "workerinput"):
+        shares = (["walker", "retina"], ["lander", "acrobot"])
+        for process in [
+            subprocess.Popen([sys.executable, "-c", COMPILE, *tasks], cwd=ROOT / "tests") for tasks in shares
+        ]:
+            process.wait()
 
 
 @pytest.fixture(autouse=True)

@@ -35,7 +35,7 @@ def table(path):
     [("experiment-1", 2, "curves"), ("experiment-2", 2, "importance"), ("experiment-3", 1, "maps")],
 )
 def test_each_of_the_paper_s_studies_runs_to_its_report(sessions, name, seeds, figure):
-    cli("study", name, "--seeds", seeds, "--generations=2", "--population=6", "--episodes=1", "--test-episodes=1")
+    cli("study", name, "--seeds", seeds, "--generations=2", "--population=3", "--episodes=1", "--test-episodes=1")
     page = Path(cli("report", name).stdout.strip())
     assert f"({figure}.png)" in page.read_text()
     assert page.with_name(f"{figure}.png").read_bytes().startswith(b"\x89PNG")

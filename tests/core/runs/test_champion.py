@@ -85,7 +85,7 @@ def test_every_interface_names_the_same_genome_and_score(method):
     best, status = run.best(), cli_json("status", "one")["best"]
     cli("export", "one", "--best", "--out", "best.json")
     exported = json.loads(Path("best.json").read_text())["metadata"]["origin"]
-    page = Path(cli("report", "one").stdout.strip())
+    page = neatscope.write_report("one")
     (reported,) = csv.DictReader(page.with_name("runs.csv").read_text().splitlines())
     assert {
         (best.id, best.held_out.reward),

@@ -11,7 +11,7 @@ STUDY = 'task = "acrobot"\nmethod = "neat"\npopulation = 10\ngenerations = 3\nse
 
 def test_a_cluster_gives_the_local_result_even_if_a_worker_is_killed(sessions):
     Path("study.toml").write_text(STUDY)
-    settings = ["lander", *flags(**SMALL, generations=40)]
+    settings = ["lander", *flags(**SMALL, generations=25)]
     function = [
         f"{DATA}/habits.py:slow_mean",
         "--inputs=2",

@@ -111,7 +111,10 @@ def _champion_rows(best: Elite) -> Rows:
 def _permission_rows(permissions: list[Permission]) -> Rows:
     refused = {str(one) for one in permissions if not one.is_granted}
     actions = dict.fromkeys(map(str, permissions))
-    return [("needs to", f"{action} (not trusted yet)" if action in refused else action) for action in actions]
+    return [
+        ("asks to", f"{action} (not trusted yet)") if action in refused else ("allowed to", action)
+        for action in actions
+    ]
 
 
 def _note_rows(note: str) -> Rows:
