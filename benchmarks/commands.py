@@ -73,7 +73,7 @@ def large():
     Path("many.toml").write_text(head + conditions)
     timed("a study of 120 small runs", "study", "many.toml")
     timed("120 runs: status", "status", "many")
-    until("120 runs: open", "20/20", "watch", "many")
+    until("120 runs: open", "told apart", "watch", "many")
     timed("120 runs: report", "report", "many")
 
 

@@ -66,9 +66,12 @@ def compare_neat(folder, label, genome_keys, compatibility_threshold):
 
 def time_defaults(folder):
     for seed in SEEDS:
-        for name, task, shape in (("xor", xor, {"inputs": 2, "outputs": 1}), ("retina", "retina", {})):
+        for name, task, settings in (
+            ("xor", xor, {"inputs": 2, "outputs": 1}),
+            ("retina", "retina", {"stop_at": 0.999}),
+        ):
             started = time.monotonic()
-            best = neatscope.run(task, **shape, seed=seed, out=folder / f"{name}-{seed}.db").best()
+            best = neatscope.run(task, **settings, seed=seed, out=folder / f"{name}-{seed}.db").best()
             print(
                 f"{name}, seed {seed}: {best.score} in {time.monotonic() - started:.0f} s  {best.summary()}", flush=True
             )
