@@ -59,7 +59,7 @@ class Retina(FunctionTask):
 RETINA = Retina(
     name="retina",
     inputs=tuple(f"{half} {pixel}" for half in ("left", "right") for pixel in PIXELS),
-    outputs=("both are objects",),
+    outputs=("both found",),
     noisy=False,
     reward_bounds=(0.75, 1.0),
     default_axis="connections",
