@@ -7,7 +7,6 @@ import pytest
 from neatscope.runs.control import is_owned, leave_request
 from support import ROOT, STORED
 
-
 COMPILE = """
 import sys, neatscope, support
 for name in sys.argv[1:]:
